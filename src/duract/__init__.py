@@ -1,0 +1,1 @@
+"""ReAct agents that last."""

@@ -1,0 +1,43 @@
+"""How a run's steps are held in `messages`, whatever dialect the model spoke.
+
+- A step with calls is an `AIMessage` whose content is the thought and whose `tool_calls` are the
+  calls, followed by one `ToolMessage` for each call.
+- An answer is an `AIMessage` whose content is the answer.
+- An unreadable reply is an empty `AIMessage`, followed by a note that says what was wrong.
+- A note is a `HumanMessage` that duract wrote. Any other `HumanMessage` starts a turn.
+
+What has no place in those shapes lives under `response_metadata["duract"]`.
+"""
+
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+KEY = "duract"
+
+
+def marks(message: BaseMessage) -> dict[str, Any]:
+    """duract's own fields: `thought`, `raw` and `problem` (unreadable), `stopped`, `note`."""
+    found: dict[str, Any] = message.response_metadata.get(KEY, {})
+    return found
+
+
+def new_id() -> str:
+    return uuid4().hex
+
+
+def note(text: str) -> HumanMessage:
+    return HumanMessage(text, id=new_id(), response_metadata={KEY: {"note": True}})
+
+
+def is_note(message: BaseMessage) -> bool:
+    return "note" in marks(message)
+
+
+def is_task(message: BaseMessage) -> bool:
+    return isinstance(message, HumanMessage) and not is_note(message)
+
+
+def thought_of(message: AIMessage) -> str:
+    return str(marks(message).get("thought", message.text if message.tool_calls else ""))
