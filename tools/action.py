@@ -66,7 +66,7 @@ class Action(Generic[P, R]):
 
 
 @overload
-def action(target: Callable[P, R], /, **options: Unpack[_Options]) -> Action[P, R]: ...
+def action(target: Callable[P, R], /, **options: Unpack[_Options]) -> Action[P, R]: ...  # type: ignore[overload-overlap]
 @overload
 def action(**options: Unpack[_Options]) -> Callable[[Callable[P, R]], Action[P, R]]: ...
 @overload

@@ -37,7 +37,7 @@ def sleep(seconds: float) -> Flow[None]:
 
 
 def run(flow: Flow[T]) -> T:
-    step = _advance(flow, None, None)
+    step: _Wait | tuple[T] = _advance(flow, None, None)
     while isinstance(step, _Wait):
         try:
             value, error = step.blocking(), None
@@ -48,7 +48,7 @@ def run(flow: Flow[T]) -> T:
 
 
 async def arun(flow: Flow[T]) -> T:
-    step = await off_loop(_advance, flow, None, None)
+    step: _Wait | tuple[T] = await off_loop(_advance, flow, None, None)
     while isinstance(step, _Wait):
         try:
             value, error = await step.awaitable(), None
