@@ -1,0 +1,100 @@
+"""The local model as a LangChain chat model."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any, ClassVar
+
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel, ModelProfile
+from langchain_core.language_models.chat_models import generate_from_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import Field
+
+from duract.errors import MissingExtra
+from duract.models.local.engine import Engine, context_size, engine_for
+from duract.models.local.files import check_source, fetch
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEPENDENCIES = ("xllamacpp", "gguf", "huggingface_hub", "filelock")
+
+
+class ChatLocal(BaseChatModel):
+    """A chat model on llama.cpp. Make one with `load`.
+
+    A call also takes `grammar` (GBNF), `stop`, `temperature`, `max_tokens` and `seed`.
+    """
+
+    accepts_grammar: ClassVar[bool] = True
+
+    source: str = DEFAULT_MODEL
+    temperature: float = Field(default=0, ge=0)
+    max_tokens: int = Field(default=512, gt=0)
+    seed: int | None = None
+
+    def prepare(self) -> None:
+        """Downloads, converts and loads the model now, rather than at the first call."""
+        self._engine()
+
+    def _engine(self) -> Engine:
+        return engine_for(fetch(check_source(self.source)))
+
+    @property
+    def _llm_type(self) -> str:
+        return "duract-local"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        return {"model_name": self.source} | self._sampling()
+
+    def _sampling(self) -> dict[str, Any]:
+        return {"temperature": self.temperature, "max_tokens": self.max_tokens, "seed": self.seed}
+
+    def _resolve_model_profile(self) -> ModelProfile:
+        room = max(context_size() - self.max_tokens, context_size() // 2)
+        return {"max_input_tokens": room, "tool_calling": False}
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return generate_from_stream(self._stream(messages, stop, **kwargs))
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        options = self._sampling() | {"stop": stop} | kwargs
+        request = {name: value for name, value in options.items() if value is not None}
+        request["messages"] = convert_to_openai_messages(messages)
+        for event in self._engine().stream(request):
+            yield ChatGenerationChunk(message=self._chunk(event))
+
+    def _chunk(self, event: dict[str, Any]) -> AIMessageChunk:
+        choice = event["choices"][0] if event["choices"] else {"delta": {}}
+        chunk = AIMessageChunk(choice["delta"].get("content") or "")
+        if reason := choice.get("finish_reason"):
+            chunk.response_metadata = {"finish_reason": reason, "model_name": self.source}
+        if usage := event.get("usage"):
+            chunk.usage_metadata = {
+                "input_tokens": usage["prompt_tokens"],
+                "output_tokens": usage["completion_tokens"],
+                "total_tokens": usage["total_tokens"],
+                "input_token_details": {
+                    "cache_read": usage["prompt_tokens_details"]["cached_tokens"]
+                },
+            }
+        return chunk
+
+
+def load(source: str | None = None) -> ChatLocal:
+    """The model in a Hugging Face repo, a folder or a .gguf file. Nothing is read until needed."""
+    if not all(map(find_spec, DEPENDENCIES)):
+        raise MissingExtra("the local model", "local")
+    return ChatLocal(source=check_source(DEFAULT_MODEL if source is None else source))

@@ -1,0 +1,123 @@
+"""From the name of a model to a GGUF file on disk. Downloads and converts at most once."""
+
+import hashlib
+import os
+import re
+import sys
+from pathlib import Path
+
+from duract.errors import ModelError, UsageError
+
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?", re.ASCII)
+
+
+def check_source(source: str) -> str:
+    """The absolute path, if one exists by this name; else the hub name. Touches no network."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~nobody")
+    if source and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a very long name)
+        return str(path.absolute())
+    if HUB_NAME.fullmatch(source) and not source.endswith(".gguf"):
+        return source
+    raise UsageError(
+        f"no model at {source!r}: give a .gguf file, a model's folder, "
+        "or a Hugging Face repo as OWNER/NAME"
+    )
+
+
+def cached(source: str) -> Path | None:
+    """The GGUF file, if it needs no download or conversion."""
+    path = Path(source)
+    if path.is_absolute():
+        if not path.is_dir():
+            return path
+        if name := choose_gguf([file.name for file in path.iterdir()], source):
+            return path / name
+    entry = _entry(source)
+    if not entry.exists():
+        return None
+    # One hop only: llama.cpp finds the other parts of a split model by the first one's name.
+    return entry.readlink() if entry.is_symlink() else entry
+
+
+def fetch(source: str) -> Path:
+    """The GGUF file. It enters the cache whole or not at all, and one process does the work."""
+    from filelock import FileLock, Timeout
+
+    try:
+        if path := cached(source):
+            return path
+        entry = _entry(source)
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(entry.with_suffix(".lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print(f"Waiting for another process to prepare {source}", file=sys.stderr)
+            lock.acquire()
+        try:
+            if not entry.exists():
+                _build(source, entry)
+        finally:
+            lock.release()
+        return cached(source) or entry
+    except OSError as error:
+        raise ModelError(
+            f"cannot prepare {source}: {error}; check the space and permissions there, "
+            "or set DURACT_CACHE and HF_HOME to other folders"
+        ) from error
+
+
+def choose_gguf(names: list[str], source: str, tag: str = "") -> str | None:
+    """The build that `tag` names, else a usual one. Of a split model, its first part."""
+    builds = sorted(n for n in names if n.endswith(".gguf") and "mmproj" not in n)
+    for wanted in [tag] if tag else ["Q4_K_M", "Q4_0", "Q8_0", ""]:
+        pattern = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}" if wanted else "", re.IGNORECASE)
+        if found := [name for name in builds if pattern.search(name)]:
+            return found[0]
+    if tag:
+        raise UsageError(f"no GGUF file matches {source}; there are: {', '.join(builds) or 'none'}")
+    return None
+
+
+def _entry(source: str) -> Path:
+    """Where the cache keeps this model. A folder whose files change gets a new place."""
+    identity = [source]
+    if Path(source).is_absolute():
+        files = sorted(f for f in Path(source).iterdir() if f.is_file())
+        identity += [f"{f.name} {f.stat().st_size} {f.stat().st_mtime_ns}" for f in files]
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+    name = re.sub(r"[^\w.-]", "-", Path(source).name, flags=re.ASCII)[:80]
+    return _cache() / "models" / f"{name}-{digest}.gguf"
+
+
+def _cache() -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(os.environ.get("DURACT_CACHE") or shared / "duract").expanduser().absolute()
+
+
+def _build(source: str, entry: Path) -> None:
+    from duract.models.local import convert, hub
+
+    partial = entry.with_suffix(".partial")
+    partial.unlink(missing_ok=True)
+    found = Path(source)
+    try:
+        if not found.is_absolute():
+            found = hub.download(source)
+        if found.is_dir():
+            convert.check_supported(found, source)
+            convert.convert(found, partial)
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
+        else:
+            partial.symlink_to(found.absolute())
+        partial.replace(entry)
+    except UsageError:
+        raise
+    except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+        raise UsageError(
+            f"the model in {found} is damaged or incomplete ({type(error).__name__}: {error}); "
+            "delete it and get it again"
+        ) from error
+    finally:
+        partial.unlink(missing_ok=True)
