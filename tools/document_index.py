@@ -1,0 +1,175 @@
+"""Keeps an SQLite FTS5 index of a folder up to date."""
+
+import fcntl
+import hashlib
+import os
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from duract.errors import StoreError, UsageError
+from duract.tools.document_formats import SUFFIXES, Document, read_documents
+from duract.tools.words import terms, title_key
+
+# `words` stores no text, so a row can be deleted only by giving the same terms again. Raise the
+# number whenever the schema, `terms` or `read_documents` changes.
+_FORMAT = f"1-{unicodedata.unidata_version}"
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, problem TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS pages (
+    id INTEGER PRIMARY KEY, path BLOB, line INTEGER, key TEXT, alias TEXT, title TEXT, text TEXT
+);
+CREATE INDEX IF NOT EXISTS pages_by_path ON pages (path, title);
+CREATE INDEX IF NOT EXISTS pages_by_key ON pages (key);
+CREATE INDEX IF NOT EXISTS pages_by_alias ON pages (alias);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    title, text, content = '', tokenize = 'porter ascii'
+);
+"""
+_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "__MACOSX"}
+_UNREADABLE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub"}
+
+
+class Index:
+    """Threads and processes may share one: writers take turns, and readers see whole updates."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = root if root.is_dir() else root.parent
+        digest = hashlib.sha256(os.fsencode(f"{_FORMAT} {root}")).hexdigest()[:24]
+        self.path = _cache_folder() / "documents" / f"{digest}.db"
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
+            db.execute("BEGIN")
+            yield db
+
+    def update(self) -> dict[bytes, str | None]:
+        """Reads the files that changed. Gives every file, with why it was left out, if it was."""
+        try:
+            self.path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self.path.parent.mkdir(0o700, exist_ok=True)
+            with self.path.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    return self._update()
+                except sqlite3.DatabaseError as error:
+                    if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                        self.discard()
+                        return self._update()
+                    raise
+        except (OSError, sqlite3.Error) as error:
+            raise StoreError(
+                f"Cannot keep an index in {self.path.parent}: {error}. "
+                "Set DURACT_CACHE to a folder that you can write to."
+            ) from error
+
+    def discard(self) -> None:
+        for suffix in (".db", ".db-wal", ".db-shm"):
+            self.path.with_suffix(suffix).unlink(missing_ok=True)
+
+    def _update(self) -> dict[bytes, str | None]:
+        if not self.path.exists():  # closing a descriptor of an open database drops its locks
+            self.path.touch(0o600)
+        with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
+            db.executescript(_SCHEMA)
+            known = dict(db.execute("SELECT path, stamp FROM files"))
+            for name, stamp in self._stamps():
+                if known.pop(name, None) != stamp:
+                    documents, problem = self._read(name)
+                    _replace(db, name, documents)
+                    db.execute("REPLACE INTO files VALUES (?, ?, ?)", (name, stamp, problem))
+            for name in known:
+                _replace(db, name, [])
+                db.execute("DELETE FROM files WHERE path = ?", (name,))
+            return dict(db.execute("SELECT path, problem FROM files"))
+
+    def _read(self, name: bytes) -> tuple[list[Document], str | None]:
+        path = self.folder / os.fsdecode(name)
+        try:
+            if path.suffix.lower() in _UNREADABLE:
+                raise UsageError(f"{path} is in a format that is not read. Export it as text.")
+            return read_documents(path), None
+        except OSError as error:
+            problem = f"Cannot read {path}: {error.strerror}."
+        except UsageError as error:
+            problem = str(error)
+        return [], problem.encode(errors="replace").decode()
+
+    def _stamps(self) -> Iterator[tuple[bytes, str]]:
+        start = len(os.fsencode(self.folder).rstrip(b"/")) + 1
+        for file in _walk(self.root) if self.root == self.folder else [self.root]:
+            try:
+                stat = file.stat()
+            except OSError:  # deleted since it was listed
+                continue
+            stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+            yield os.fsencode(file)[start:], stamp
+
+
+def _cache_folder() -> Path:
+    if chosen := os.environ.get("DURACT_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "duract"
+
+
+def _walk(root: Path) -> Iterator[os.DirEntry[str]]:
+    """Documents, less hidden ones and links that lead out of the folder."""
+    folders = [str(root)]
+    wanted = tuple(SUFFIXES | _UNREADABLE)
+    while folders:
+        try:
+            entries = sorted(os.scandir(folders.pop()), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name.startswith((".", "~$")) or entry.name in _SKIPPED_FOLDERS:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            elif entry.name.lower().endswith(wanted) and _is_file_within(entry, root):
+                yield entry
+
+
+def _is_file_within(entry: os.DirEntry[str], root: Path) -> bool:
+    if not entry.is_symlink():
+        return entry.is_file()
+    target = Path(os.path.realpath(entry))
+    return target.is_relative_to(root) and target.is_file()
+
+
+def _replace(db: sqlite3.Connection, name: bytes, documents: list[Document]) -> None:
+    """Makes these the file's pages, and leaves alone those that it already had."""
+    new = {document.title: document for document in documents}
+    stem = Path(os.fsdecode(name)).stem
+
+    def indexed(page: Document) -> tuple[str, str]:
+        return " ".join(terms(page.title)), " ".join(terms(page.text) + terms(alias(page)))
+
+    def alias(page: Document) -> str:
+        return "" if page.line else stem.encode(errors="replace").decode()
+
+    for (rowid,) in db.execute("SELECT id FROM pages WHERE path = ?", (name,)).fetchall():
+        row = db.execute("SELECT title, text, line FROM pages WHERE id = ?", (rowid,)).fetchone()
+        old = Document(*row)
+        if old.title in new and new[old.title].text == old.text:
+            if (line := new.pop(old.title).line) != old.line:
+                db.execute("UPDATE pages SET line = ? WHERE id = ?", (line, rowid))
+            continue
+        db.execute("DELETE FROM pages WHERE id = ?", (rowid,))
+        db.execute(
+            "INSERT INTO words (words, rowid, title, text) VALUES ('delete', ?, ?, ?)",
+            (rowid, *indexed(old)),
+        )
+    for page in new.values():
+        rowid = db.execute(
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (name, page.line, title_key(page.title), title_key(alias(page)), page.title, page.text),
+        ).lastrowid
+        db.execute(
+            "INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", (rowid, *indexed(page))
+        )

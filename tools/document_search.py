@@ -1,0 +1,116 @@
+"""`search` and `lookup` over the user's own documents."""
+
+import logging
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from duract.errors import UsageError
+from duract.tools.action import Action
+from duract.tools.document_index import Index
+from duract.tools.document_ranking import rank
+from duract.tools.pages import SIMILAR, Found, Page, check_language, page_tools
+from duract.tools.words import title_key
+
+T = TypeVar("T")
+
+_FEW_FILES = 1000
+_SECONDS_BETWEEN_SCANS = 60
+_MOST_WARNINGS = 5
+
+logger = logging.getLogger(__name__)
+
+
+def documents(path: str | Path, *, language: str = "en") -> list[Action[..., str]]:
+    """`search` and `lookup` over a folder of text, Markdown, HTML or JSON Lines, or one file.
+
+    The documents are indexed now, in duract's cache folder, and again wherever they change. A
+    file that cannot be read is left out with a warning, unless there is nothing else.
+    """
+    check_language(language)
+    return page_tools(_Documents(Path(os.path.realpath(Path(path).expanduser()))), language)
+
+
+class _Documents:
+    def __init__(self, root: Path) -> None:
+        if not os.path.isdir(root) and not os.path.isfile(root):  # noqa: PTH112, PTH113
+            raise UsageError(f"There is no folder or file at {root}. Check the path.")
+        self.name = f"documents:{title_key(root.name)}"
+        self._index = Index(root)
+        self._next_scan = 0.0
+        self._problems: list[str] = []
+        self._scan()
+        if not self._read(lambda db: db.execute("SELECT 1 FROM pages").fetchone()):
+            nothing = f"{root} has no documents. Give text, Markdown, HTML or JSON Lines files."
+            raise UsageError(self._problems[0] if self._problems else nothing)
+        _warn(self._problems)
+
+    def find(self, query: str) -> Found:
+        return self._read(lambda db: self._find(db, query))
+
+    def reopen(self, title: str, location: str) -> Page | None:
+        return self._read(lambda db: self._reopen(db, title, location))
+
+    def _scan(self) -> None:
+        files = self._index.update()
+        self._problems = [problem for problem in files.values() if problem]
+        self._next_scan = time.monotonic() + _SECONDS_BETWEEN_SCANS * (len(files) > _FEW_FILES)
+
+    def _read(self, reader: Callable[[sqlite3.Connection], T]) -> T:
+        if time.monotonic() >= self._next_scan:
+            before = set(self._problems)
+            self._scan()
+            _warn([problem for problem in self._problems if problem not in before])
+        try:
+            with self._index.reading() as db:
+                return reader(db)
+        except sqlite3.DatabaseError:  # the cache was cleared or damaged
+            self._index.discard()
+            self._scan()
+            with self._index.reading() as db:
+                return reader(db)
+
+    def _find(self, db: sqlite3.Connection, query: str) -> Found:
+        pages, convincing = rank(db, query)
+        sql = "SELECT title, path, line FROM pages WHERE id = ?"
+        rows = [db.execute(sql, (page,)).fetchone() for page in pages[: SIMILAR + 1]]
+        # Files that share a title are offered by path, which `search` also takes.
+        uses = Counter(title for title, _, _ in rows)
+        names = [
+            path.decode(errors="replace") if uses[title] > 1 and not line else title
+            for title, path, line in rows
+        ]
+        if not convincing:
+            return Found(similar=list(dict.fromkeys(names)))
+        others = [name for name in dict.fromkeys(names) if name != names[0]]
+        return Found(self._page(db, pages[0]), others[:3])
+
+    def _reopen(self, db: sqlite3.Connection, title: str, location: str) -> Page | None:
+        """Follows a file that was renamed, or whose title was edited."""
+        file, _, line = location.rpartition(":")
+        path = os.fsencode(
+            os.path.relpath(file if line.isdigit() else location, self._index.folder)
+        )
+        row = db.execute(
+            "SELECT id FROM pages WHERE (key = ? AND title = ?) OR (path = ? AND line = 0)"
+            " ORDER BY path != ?",
+            (title_key(title), title, path if not line.isdigit() else b"", path),
+        ).fetchone()
+        return self._page(db, row[0]) if row else None
+
+    def _page(self, db: sqlite3.Connection, rowid: int) -> Page:
+        sql = "SELECT title, path, line, text FROM pages WHERE id = ?"
+        title, path, line, text = db.execute(sql, (rowid,)).fetchone()
+        location = os.fsencode(self._index.folder / os.fsdecode(path)).decode(errors="replace")
+        return Page(title, f"{location}:{line}" if line else location, text)
+
+
+def _warn(problems: list[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        logger.warning("Not searched: %s", problem)
+    if len(problems) > _MOST_WARNINGS:
+        logger.warning("Not searched: %d more files.", len(problems) - _MOST_WARNINGS)
