@@ -1,0 +1,171 @@
+"""Reads a provider's exception, and words it in one line that holds no secret.
+
+Servers share no codes for "no tools here" or "the prompt is too long", so those go by wording.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
+from urllib.parse import unquote
+
+from langchain_core.exceptions import ContextOverflowError
+from pydantic import SecretStr
+
+from duract.errors import ModelError
+
+
+class ToolsRefused(ModelError):
+    """The model or its server does not take tools."""
+
+
+class ContextOverflow(ModelError):
+    """The prompt does not fit the model's window."""
+
+
+class Quirk(Enum):
+    """A way in which requests are changed to suit a server."""
+
+    NO_STOP = auto()
+    NO_STREAM = auto()
+    NO_STREAM_USAGE = auto()
+    NO_REASONING = auto()
+    ALWAYS_REASONING = auto()
+
+
+_OVERFLOW = re.compile(
+    r"context[ _]?(length|window|size|limit)|maximum (model|prompt) length|max_model_len"
+    r"|(prompt|input|messages?|request) (is |are |was )?too (long|large)|too many (input )?tokens"
+    r"|(input|prompt) (token count|tokens|length).{0,60}exceed|reduce the length"
+    r"|exceed\w* .{0,30}token limit|`?inputs`? tokens \+|range of input length",
+    re.IGNORECASE,
+)
+_TOOLS = re.compile(
+    r"(?<![a-z_])(tools|tool[ _-](choice|use|calling)|function[ _-]call(ing|s)?|functions)\b"
+    r"(?![\[.]\d)|\btool calls\b",
+    re.IGNORECASE,
+)
+_REFUSAL = re.compile(
+    r"(not?|n't|un)[ _]?(\w+ ){0,3}(support|enabled|allowed|permitted|available|implemented)"
+    r"|requires? .{0,3}--|unrecognized|unknown (field|param|arg|key)|unexpected (keyword|field)"
+    r"|extra_forbidden|disabled",
+    re.IGNORECASE,
+)
+_DEMAND = re.compile(r"missing|required|must be (passed|sent|provided|included)", re.IGNORECASE)
+_CONNECTION = {"ConnectionError", "TimeoutError", "TransportError", "APIConnectionError"}
+_USERINFO = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIAL = re.compile(
+    r"\bsk-[\w*.-]{4,}|(?<=Bearer )[\w*.+/=~-]{8,}|(?<=Basic )[\w+/=]{12,}"
+    r"|(?<=key=)[^&\s]+|(?<=token=)[^&\s]+"
+)
+_SECRET_NAME = re.compile(r"(key|token|secret|password|authorization)$", re.IGNORECASE)
+
+
+def status_of(error: BaseException) -> int | None:
+    status = getattr(error, "status_code", None)
+    status = status or getattr(getattr(error, "response", None), "status_code", None)
+    return status if isinstance(status, int) and status >= 400 else None
+
+
+def is_overflow(error: Exception) -> bool:
+    if isinstance(error, ContextOverflowError | ContextOverflow):
+        return True
+    status = status_of(error)
+    return status == 413 or (status != 429 and bool(_OVERFLOW.search(str(error))))
+
+
+def refuses_tools(error: Exception) -> bool:
+    if isinstance(error, NotImplementedError | ToolsRefused):
+        return True
+    text = str(error)
+    return _is_about_request(error) and bool(_TOOLS.search(text) and _REFUSAL.search(text))
+
+
+def remedies(error: Exception) -> Iterator[Quirk]:
+    """The changes to a request that this failure asks for."""
+    if not _is_about_request(error):
+        return
+    text = str(error)
+    if re.search(r"\bstop(_sequences|Sequences)?\b", text, re.IGNORECASE):
+        yield Quirk.NO_STOP
+    if "stream_options" in text or "include_usage" in text:
+        yield Quirk.NO_STREAM_USAGE
+    if "reasoning_content" in text:
+        yield Quirk.ALWAYS_REASONING if _DEMAND.search(text) else Quirk.NO_REASONING
+    if re.search(r"\bstream(ing)?\b", text, re.IGNORECASE) and not is_transient(error):
+        yield Quirk.NO_STREAM
+    if status_of(error) in (400, 422) and not _TOOLS.search(text) and not _DEMAND.search(text):
+        yield Quirk.NO_REASONING  # A strict server may not name the field that it does not know.
+
+
+def is_transient(error: Exception) -> bool:
+    """Whether the same request may succeed later. An error of unknown kind will not."""
+    if status := status_of(error):
+        return status in (408, 429) or status >= 500
+    return getattr(error, "is_retryable", False) is True or _is_connection(error)
+
+
+def breaks_stream(error: Exception) -> bool:
+    """Whether the server or the line failed, as opposed to code on this side."""
+    return is_transient(error) or hasattr(error, "body")
+
+
+def retry_after(error: Exception) -> float | None:
+    headers = getattr(getattr(error, "response", None), "headers", None) or {}
+    seconds = str(headers.get("retry-after", ""))
+    return float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None
+
+
+def explain(error: Exception, name: str, models: Iterable[object]) -> str:
+    status, body = status_of(error), getattr(error, "body", None)
+    said = body.get("message") if isinstance(body, Mapping) else None
+    detail = str(said or error) or type(error).__name__
+    if status:
+        advice = {
+            401: " Check the API key.",
+            403: " Check what the API key may use.",
+            404: " Check the model's name and the server's address.",
+        }
+        text = f"The model {name} answered HTTP {status}.{advice.get(status, '')} It said: {detail}"
+    elif _is_connection(error):
+        url = getattr(vars(error).get("request"), "url", None)
+        text = f"Cannot reach the model {name}{f' at {url}' if url else ''}: {detail.rstrip('.')}."
+        text += " Check the address, and that the server is up."
+    elif isinstance(error, ModelError):
+        text = detail
+    else:
+        text = f"The model {name} failed with {type(error).__name__}: {detail}"
+    return one_line(text, models)
+
+
+def one_line(text: str, models: Iterable[object] = ()) -> str:
+    """`text` on one short line, less the credentials of `models` and of the environment."""
+    secrets = {value for key, value in os.environ.items() if _SECRET_NAME.search(key)}
+    secrets.update(secret for model in models for secret in _secrets(model))
+    for secret in sorted(filter(None, map(str.strip, secrets)), key=len, reverse=True):
+        # A placeholder key such as "x" must not blank out parts of ordinary words.
+        pattern = re.escape(secret) if len(secret) >= 8 else rf"\b{re.escape(secret)}\b"
+        text = re.sub(pattern, "***", text)
+    text = _CREDENTIAL.sub("***", _USERINFO.sub("***@", text))
+    text = " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())
+    return text if len(text) <= 500 else text[:499] + "…"
+
+
+def _secrets(model: object) -> Iterator[str]:
+    for value in getattr(model, "__dict__", {}).values():
+        if isinstance(value, SecretStr):
+            yield value.get_secret_value()
+        elif isinstance(value, Mapping):
+            yield from (str(v) for key, v in value.items() if _SECRET_NAME.search(str(key)))
+        elif isinstance(value, str) and (found := _USERINFO.search(value)):
+            password = found[0][:-1].partition(":")[2]
+            yield from (password, unquote(password))
+
+
+def _is_about_request(error: Exception) -> bool:
+    return status_of(error) not in (401, 403, 408, 429) and not _is_connection(error)
+
+
+def _is_connection(error: Exception) -> bool:
+    """Goes by class name, since each SDK brings an HTTP library of its own."""
+    return any(kind.__name__ in _CONNECTION for kind in type(error).__mro__)

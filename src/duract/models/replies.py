@@ -1,0 +1,196 @@
+"""Puts a model's reply together from what it really sent.
+
+LangChain completes broken JSON when it merges a stream, which turns half a call into a plausible
+whole one. So calls are rebuilt here from the raw fragments.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, AIMessageChunk, InvalidToolCall, ToolCallChunk
+from langchain_core.messages.tool import invalid_tool_call, tool_call
+from langchain_core.messages.utils import message_chunk_to_message
+from langchain_core.outputs import LLMResult
+
+T = TypeVar("T")
+
+_FINISH_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason", "status")
+_CUT = {
+    "abort",
+    "content_filter",
+    "error",
+    "incomplete",
+    "insufficient_system_resource",
+    "length",
+    "max_tokens",
+    "model_context_window_exceeded",
+    "model_length",
+    "recitation",
+    "safety",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    message: AIMessage
+    cut: bool
+    """The reply ended at the token limit, at a content filter or in a broken stream."""
+
+
+@dataclass(slots=True)
+class RawCall:
+    name: str
+    arguments: str
+    id: str | None
+
+
+class Listener(BaseCallbackHandler):
+    """Keeps the chunks of one reply, whether or not it was duract that asked for a stream."""
+
+    run_inline = True
+    raise_error = True
+
+    def __init__(self) -> None:
+        self.chunks: list[AIMessageChunk] = []
+        self.result: LLMResult | None = None
+
+    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+        self.chunks = []  # A retry or a fallback starts afresh.
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
+        if isinstance(message := getattr(chunk, "message", None), AIMessageChunk):
+            self.hear(message)
+
+    def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
+        self.result = response
+
+    def hear(self, chunk: AIMessageChunk) -> None:
+        self.chunks.append(chunk)
+
+    def finished(self, output: AIMessage | str) -> Response:
+        message = self._completion(output) if isinstance(output, str) else output
+        return self._response(message, cut=_was_cut(message))
+
+    def broken(self) -> Response | None:
+        """What arrived before the stream broke, if anything did."""
+        if not any(chunk.content or chunk.tool_call_chunks for chunk in self.chunks):
+            return None
+        merged = self.chunks[0] + self.chunks[1:]
+        return self._response(merged, cut=True)
+
+    def _response(self, message: AIMessage, *, cut: bool) -> Response:
+        fragments = [part for chunk in self.chunks for part in chunk.tool_call_chunks]
+        if isinstance(message, AIMessageChunk):
+            fragments = fragments or message.tool_call_chunks
+            message = message_chunk_to_message(message)  # type: ignore[assignment]
+        if fragments:
+            message = with_calls(message, _join(fragments), cut=cut)
+        elif cut and message.tool_calls and not message.invalid_tool_calls:
+            # Some providers hand over a cut call already parsed, with no sign of what is missing.
+            *whole, last = message.tool_calls
+            doubtful = _invalid(RawCall(last["name"], json.dumps(last["args"]), last["id"]))
+            update = {"tool_calls": whole, "invalid_tool_calls": [doubtful]}
+            message = message.model_copy(update=update)
+        return Response(message, cut)
+
+    def _completion(self, text: str) -> AIMessage:
+        """A completion model returns bare text; the rest of its reply goes only to callbacks."""
+        if self.result is None:
+            return AIMessage(text)
+        info = self.result.generations[0][0].generation_info
+        message = AIMessage(text, response_metadata=info or {})
+        if usage := (self.result.llm_output or {}).get("token_usage"):
+            read, written = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
+            message.usage_metadata = {
+                "input_tokens": read,
+                "output_tokens": written,
+                "total_tokens": read + written,
+            }
+        return message
+
+
+class TextListener(Listener):
+    """Also reports the text as it grows. The `tap_` methods are what make LangChain stream."""
+
+    def __init__(self, on_text: Callable[[str], None]) -> None:
+        super().__init__()
+        self._on_text = on_text
+        self._text = ""
+
+    def hear(self, chunk: AIMessageChunk) -> None:
+        if not self.chunks:
+            self._text = ""
+        super().hear(chunk)
+        if more := chunk.text:
+            self._text += more
+            self._on_text(self._text)
+
+    def finished(self, output: AIMessage | str) -> Response:
+        response = super().finished(output)
+        if (text := str(response.message.text)) != self._text:
+            self._on_text(text)
+        return response
+
+    def tap_output_iter(self, run_id: Any, output: T) -> T:
+        return output
+
+    def tap_output_aiter(self, run_id: Any, output: T) -> T:
+        return output
+
+
+def with_calls(message: AIMessage, calls: Iterable[RawCall], *, cut: bool) -> AIMessage:
+    """`message` with these calls. Only a whole JSON object, or nothing at all, is valid."""
+    valid, invalid = [], []
+    for call in calls:
+        empty = not cut and call.arguments.strip() in ("", "null")
+        args = {} if empty else _object(call.arguments)
+        if args is None:
+            invalid.append(_invalid(call))
+        else:
+            valid.append(tool_call(name=call.name, args=args, id=call.id))
+    return message.model_copy(update={"tool_calls": valid, "invalid_tool_calls": invalid})
+
+
+def _join(fragments: Iterable[ToolCallChunk]) -> list[RawCall]:
+    """Servers may leave out a fragment's index or id, repeat its name, or number every call 0."""
+    calls: list[RawCall] = []
+    latest: dict[int | None, RawCall] = {}
+    for fragment in fragments:
+        part = RawCall(fragment["name"] or "", fragment["args"] or "", fragment["id"])
+        call = latest.get(fragment.get("index"))
+        if call is None or _starts_another(call, part):
+            latest[fragment.get("index")] = part
+            calls.append(part)
+        else:
+            call.name += part.name if part.name != call.name else ""
+            call.arguments += part.arguments
+    return calls
+
+
+def _starts_another(call: RawCall, part: RawCall) -> bool:
+    if not part.name:
+        return False
+    if part.id and call.id and part.id != call.id:
+        return True
+    return _object(call.arguments) is not None
+
+
+def _object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _invalid(call: RawCall) -> InvalidToolCall:
+    error = "The arguments are not a complete JSON object."
+    return invalid_tool_call(name=call.name, args=call.arguments, id=call.id, error=error)
+
+
+def _was_cut(message: AIMessage) -> bool:
+    metadata = message.response_metadata
+    return any(str(metadata[key]).lower() in _CUT for key in _FINISH_KEYS if key in metadata)
