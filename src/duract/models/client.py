@@ -43,7 +43,10 @@ class Client:
         self.model = resolve(model)
         self._cores = wrappers.cores(self.model)
         self.name = failures.one_line(_name(self._cores[0]))
-        self.calls_tools = all(_calls_tools(core) for core in self._cores)
+        self.calls_tools = all(
+            _binds_tools(core) and _profile(core).get("tool_calling") is not False
+            for core in self._cores
+        )
         self.accepts_grammar = all(getattr(core, "accepts_grammar", False) for core in self._cores)
         self._retries_itself = any(
             isinstance(layer, RunnableRetry) or hasattr(layer, "max_retries")
@@ -151,9 +154,11 @@ class Client:
     def _delay(self, error: Exception, retries: int, listener: Listener) -> float | None:
         """Seconds until the next try, if there is to be one. No SDK retries a begun stream."""
         begun = bool(listener.chunks) or isinstance(error, IncompleteStreamError)
-        if retries == len(BACKOFF) or not failures.is_transient(error):
+        if retries == len(BACKOFF):
             return None
-        if self._retries_itself and not begun:
+        if failures.is_stale(error):
+            return 0.0
+        if not failures.is_transient(error) or (self._retries_itself and not begun):
             return None
         delay = failures.retry_after(error) or BACKOFF[retries]
         return delay if delay <= LONGEST_WAIT else None
@@ -167,7 +172,7 @@ def _fit(core: Any, tools: Sequence["ToolSpec"], quirks: frozenset[Quirk]) -> Mo
         from duract.models.openai import adapt
 
         core = adapt(core, quirks)
-    if tools and not hasattr(core, "bind_tools"):
+    if tools and not _binds_tools(core):
         raise ToolsRefused(f"The model {_name(core)} has no tool calling. Use a text dialect.")
     functions = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
@@ -225,7 +230,6 @@ def _profile(core: Model) -> dict[str, Any]:
     return getattr(core, "profile", None) or {}
 
 
-def _calls_tools(core: Model) -> bool:
+def _binds_tools(core: Model) -> bool:
     inherited = getattr(type(core), "bind_tools", None) is BaseChatModel.bind_tools
-    allowed = _profile(core).get("tool_calling") is not False
-    return hasattr(core, "bind_tools") and not inherited and allowed
+    return hasattr(core, "bind_tools") and not inherited

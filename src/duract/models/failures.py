@@ -48,7 +48,7 @@ _TOOLS = re.compile(
 _REFUSAL = re.compile(
     r"(not?|n't|un)[ _]?(\w+ ){0,3}(support|enabled|allowed|permitted|available|implemented)"
     r"|requires? .{0,3}--|unrecognized|unknown (field|param|arg|key)|unexpected (keyword|field)"
-    r"|extra_forbidden|disabled",
+    r"|extra_forbidden|disabled|(cannot|can't|unable to) (use|call|handle)",
     re.IGNORECASE,
 )
 _DEMAND = re.compile(r"missing|required|must be (passed|sent|provided|included)", re.IGNORECASE)
@@ -103,6 +103,11 @@ def is_transient(error: Exception) -> bool:
     if status := status_of(error):
         return status in (408, 429) or status >= 500
     return getattr(error, "is_retryable", False) is True or _is_connection(error)
+
+
+def is_stale(error: Exception) -> bool:
+    """Whether the request took a pooled connection that an earlier event loop left behind."""
+    return isinstance(error, RuntimeError) and str(error) == "Event loop is closed"
 
 
 def breaks_stream(error: Exception) -> bool:

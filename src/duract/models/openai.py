@@ -1,7 +1,9 @@
 """`ChatOpenAI`, fitted to the servers that are only nearly OpenAI-compatible."""
 
+import asyncio
 import json
 import os
+import threading
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -37,7 +39,24 @@ def connect(name: str) -> ChatOpenAI:
         timeout=openai.Timeout(600, connect=4),
         max_retries=3,
         use_responses_api=False if url else None,
+        openai_proxy=None,
+        http_socket_options=(),  # With any, langchain-openai ignores the proxy variables.
+        http_async_client=_PoolPerLoop(),
     )
+
+
+class _PoolPerLoop(openai.DefaultAsyncHttpxClient):
+    """A connection dies with its event loop, and one agent may see many `asyncio.run`s."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread = threading.local()
+
+    async def send(self, *args: Any, **kwargs: Any) -> Any:
+        thread, loop = self._thread, asyncio.get_running_loop()
+        if getattr(thread, "loop", None) is not loop:
+            thread.loop, thread.pool = loop, openai.DefaultAsyncHttpxClient()
+        return await thread.pool.send(*args, **kwargs)
 
 
 def adapt(model: BaseChatOpenAI, quirks: frozenset[Quirk]) -> BaseChatOpenAI:

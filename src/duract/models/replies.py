@@ -158,16 +158,20 @@ def _join(fragments: Iterable[ToolCallChunk]) -> list[RawCall]:
     """Servers may leave out a fragment's index or id, repeat its name, or number every call 0."""
     calls: list[RawCall] = []
     latest: dict[int | None, RawCall] = {}
+    echoes: list[RawCall] = []
     for fragment in fragments:
         part = RawCall(fragment["name"] or "", fragment["args"] or "", fragment["id"])
         call = latest.get(fragment.get("index"))
         if call is None or _starts_another(call, part):
             latest[fragment.get("index")] = part
             calls.append(part)
+            if call and call.name == part.name and part.id in (None, "", call.id):
+                echoes.append(part)
         else:
             call.name += part.name if part.name != call.name else ""
             call.arguments += part.arguments
-    return calls
+    # A closing fragment that only repeats the name is not a second call without arguments.
+    return [call for call in calls if call.arguments or not any(call is e for e in echoes)]
 
 
 def _starts_another(call: RawCall, part: RawCall) -> bool:
