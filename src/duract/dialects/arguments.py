@@ -1,0 +1,238 @@
+"""Turns the ways in which models name a tool and write its arguments into a call."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from duract.dialects.base import ToolSpec
+from duract.dialects.labels import label_at, line_end, next_label
+from duract.dialects.literals import read_arguments, read_value, read_whole, skip_space
+from duract.dialects.words import CHINESE, Unreadable
+
+Args = dict[str, Any]
+
+_ALIASES = {verb: name for name, verb in CHINESE.labels.verbs.items()}
+_NOTHING = re.compile(
+    r"[(（\[<]?(?:none|null|nil|n/?a|nothing|empty|-*|无|空|没有|(?:无需?|不需要|没有)(?:参数|输入)?"
+    r"|(?:no|none|not)(?: (?:input|arguments?|args|parameters?))?(?: (?:needed|required))?)"
+    r"[)）\]>]?[.。]?",
+    re.IGNORECASE,
+)
+_NULL = re.compile(r"none|null|n/a|无|", re.IGNORECASE)
+_OPEN_FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:[\w+-]*+[ \t]*+\n|json)?|`(?=[{｛])|\*\*(?=[{｛])")
+_STRUCTURED = re.compile(r"[{｛]|\[\s*+(?:[\"'{]|\Z)")
+_MORE_ITEMS = re.compile(r"[ \t]*+[,，]\s*+[\"'“]")
+_NAMED = re.compile(r"(\w++)(?:[ \t]*+(=)|: |：)")
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」", "`": "`"}
+_BRACKETS = {
+    opener: (openers, closers, re.compile(f"[{re.escape(openers + closers)}]"))
+    for openers, closers in [("[［", "]］"), ("(（", ")）"), ("【", "】")]
+    for opener in openers
+}
+_INTERVAL = re.compile(r"\[(?=-?[\w.]{1,20}, ?[-+]?[\w.∞]{1,20}\))")
+
+
+class Toolbox:
+    """The tools on offer, found by any spelling that can mean only one of them."""
+
+    def __init__(self, tools: Sequence[ToolSpec]) -> None:
+        self.exact = {tool.name: tool for tool in tools}
+        self._loose: dict[str, ToolSpec | None] = {}
+        for tool in tools:
+            key = _loosely(tool.name)
+            self._loose[key] = None if key in self._loose else tool
+
+    def find(self, name: str) -> ToolSpec | None:
+        loose = _loosely(_ALIASES.get(name, name).removeprefix("functions."))
+        return self.exact.get(name) or self._loose.get(loose)
+
+    def get(self, name: str) -> ToolSpec:
+        """An unknown tool is read as taking one string, and is refused later, by name."""
+        unknown = {"properties": {"input": {}}, "required": ["input"]}
+        return self.find(name) or ToolSpec(_ALIASES.get(name, name), "", unknown)
+
+
+def _loosely(name: str) -> str:
+    return name.casefold().replace("\\_", "_").replace(" ", "_").replace("-", "_")
+
+
+def properties(tool: ToolSpec) -> dict[str, Any]:
+    found: dict[str, Any] = tool.parameters.get("properties") or {}
+    return found
+
+
+def sole_parameter(tool: ToolSpec) -> str | None:
+    """The parameter that an unnamed value must be meant for."""
+    names = tool.parameters.get("required") or list(properties(tool))
+    return names[0] if len(names) == 1 else None
+
+
+def takes_text(tool: ToolSpec, name: str) -> bool:
+    schema = properties(tool).get(name)
+    if not isinstance(schema, dict):
+        return True
+    options = schema.get("anyOf") or schema.get("oneOf") or [schema]
+    return any("string" in each.get("type", "string") for each in options if isinstance(each, dict))
+
+
+def from_value(tool: ToolSpec, value: Any) -> Args:
+    """The arguments that a JSON value stands for."""
+    if isinstance(value, str) and re.match(r"\s*+\{\s*+[\"'}]", value):
+        value = read_whole(value)
+    if isinstance(value, dict):
+        return value
+    if value is None or value == "" or (value == [] and not properties(tool)):
+        return {}
+    return _from_text(tool, value) if isinstance(value, str) else _only(tool, value)
+
+
+def from_input(tool: ToolSpec, text: str, at: int, *, cut: bool) -> Args | None:
+    """The arguments after an `Action Input:` label, or None if nothing is there."""
+    end = next_label(text, at)
+    at = skip_space(text, at)
+    if at >= end and not (cut and end == len(text)):
+        return None
+    fence = _OPEN_FENCE.match(text, at)
+    start = skip_space(text, fence.end()) if fence else at
+    if _STRUCTURED.match(text, start):
+        value, stop = read_value(text, start)
+        if _MORE_ITEMS.match(text, stop):
+            raise Unreadable("arguments")
+        return from_value(tool, value)
+    if fence and (close := text.find(fence[0][:3], start)) >= 0:
+        return _from_text(tool, text[start:close].strip()) if close > start else None
+    if text.startswith(('"', "'"), at):
+        with suppress(Unreadable):
+            value, stop = read_value(text, at)
+            if not text[stop : line_end(text, stop)].strip(" \t`*.。") and not (
+                cut and stop == len(text)
+            ):
+                return from_value(tool, value)
+    if cut and end == len(text):
+        raise Unreadable("cut")
+    if fence and not text[at:end].strip("`~ \n"):
+        return None
+    if fence:
+        raise Unreadable("arguments")
+    bare = text[at:end].partition("\n```")[0].strip().removesuffix("```")
+    if not properties(tool):
+        bare = bare.partition("\n")[0]
+    if re.search(r"\n[ \t]*+\n", bare):
+        raise Unreadable("ambiguous")
+    return {} if _NULL.fullmatch(bare) else _from_bare(tool, bare)
+
+
+def from_brackets(tool: ToolSpec, text: str, at: int, *, cut: bool) -> Args:
+    """The arguments of `tool[...]` or `tool(...)`, whose bracket opens at `at`."""
+    closers = _BRACKETS[text[at]][1]
+    start = skip_space(text, at + 1)
+    is_call = text[at] in "(（"
+    sole = sole_parameter(tool)
+    try:
+        positional, named, end = read_arguments(text, start, closers)
+    except Unreadable:
+        keyword = _NAMED.match(text, start)
+        if re.match(r"[{｛]\s*+[\"'“]", text[start : start + 80]) or (is_call and keyword):
+            raise
+    else:
+        single = positional[0] if len(positional) == 1 and not named else None
+        if isinstance(single, dict):
+            return single
+        textual = sole is not None and takes_text(tool, sole)
+        if named and (is_call or named.keys() <= properties(tool).keys()):
+            return _bind(tool, positional, named)
+        if not (textual and positional) or (is_call and len(positional) > 1):
+            if not named:
+                return _bind(tool, positional, named)
+        elif isinstance(single, str) and not text[end : line_end(text, end)].count(closers[0]):
+            return _only(tool, single)
+    inside = bracketed(text, at, cut=cut)
+    if next_label(inside, 1) < len(inside):
+        raise Unreadable("arguments")
+    return _from_bare(tool, inside)
+
+
+def bracketed(text: str, at: int, *, cut: bool, prose: bool = False) -> str:
+    """What stands between the bracket at `at` and its partner."""
+    closers = _BRACKETS[text[at]][1]
+    end = _partner(text, at)
+    if end is None and prose:
+        end = _partner(_INTERVAL.sub("(", text[at + 1 :]).join((text[: at + 1], "")), at)
+    if end is None:
+        raise Unreadable("arguments")
+    stop = next_label(text, end) if prose else line_end(text, end)
+    if cut and stop == len(text):
+        raise Unreadable("cut")
+    rest = text[end + 1 : stop].rstrip(" \t\n`*.。")
+    if not label_at(rest, skip_space(rest, 0)):
+        opened = sum(map(rest.count, _BRACKETS[text[at]][0]))
+        closed = sum(map(rest.count, closers))
+        if closed > opened and rest[-1] in closers:
+            end += len(rest)
+        elif _BRACKETS[text[at]][2].search(rest.partition("\n")[0]):
+            raise Unreadable("ambiguous")
+    return text[at + 1 : end].strip()
+
+
+def is_balanced(text: str) -> bool:
+    return _partner(f"[{text}]", 0) == len(text) + 1
+
+
+def _partner(text: str, at: int) -> int | None:
+    openers, _, brackets = _BRACKETS[text[at]]
+    depth = 0
+    for found in brackets.finditer(text, at):
+        depth += 1 if found[0] in openers else -1
+        if depth == 0:
+            return found.start()
+    return None
+
+
+def _from_bare(tool: ToolSpec, bare: str) -> Args:
+    """Arguments written with no JSON around them: `Evan`, `“Evan”` or `name="Evan"`."""
+    keyword = _NAMED.match(bare)
+    if keyword and keyword[1] in properties(tool):
+        with suppress(Unreadable):
+            positional, named, end = read_arguments(bare + ")", 0, ")")
+            if end > len(bare):
+                return _bind(tool, positional, named)
+        if len(properties(tool)) > 1:
+            raise Unreadable("ambiguous")
+        bare = bare[keyword.end() :].strip()
+    if closer := _QUOTES.get(bare[:1]):
+        marks = re.sub(r"(?<=\w)['’](?=\w)", "", bare[1:]).count(closer)
+        if marks == 0:
+            raise Unreadable("arguments")
+        if marks == 1 and bare.endswith(closer):
+            bare = bare[1:-1]
+    return _from_text(tool, bare)
+
+
+def _from_text(tool: ToolSpec, text: str) -> Args:
+    sole = sole_parameter(tool)
+    if not text or (sole is None and _NOTHING.fullmatch(text)):
+        return {}
+    if sole is not None and not takes_text(tool, sole):
+        with suppress(Unreadable):
+            return _only(tool, read_whole(text))
+    return _only(tool, text)
+
+
+def _only(tool: ToolSpec, value: Any) -> Args:
+    sole = sole_parameter(tool)
+    if sole is None:
+        raise Unreadable("ambiguous")
+    return {sole: value}
+
+
+def _bind(tool: ToolSpec, positional: list[Any], named: Args) -> Args:
+    sole = sole_parameter(tool)
+    names = list(properties(tool))
+    if positional == [None] and not names:
+        return named
+    if sole is not None and len(positional) == 1:
+        names = [sole]
+    if len(positional) > len(names) or not named.keys().isdisjoint(names[: len(positional)]):
+        raise Unreadable("ambiguous")
+    return dict(zip(names, positional, strict=False)) | named

@@ -1,0 +1,218 @@
+"""The classic and paper dialects, in which the model writes its steps as labelled text."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from duract.dialects import streaming
+from duract.dialects.arguments import Toolbox
+from duract.dialects.base import Reply, View
+from duract.dialects.embedded import structured_calls
+from duract.dialects.exemplars import Exemplar, Written, without_calls
+from duract.dialects.grammar import grammar, literal
+from duract.dialects.labels import label_at, labels
+from duract.dialects.notation import Notation
+from duract.dialects.reading import read, thought_in
+from duract.dialects.template import TASK, Template
+from duract.dialects.thinking import join, mend, separate, storable
+from duract.dialects.transcript import Line, as_chat, line_of, step_number, transcribe
+from duract.dialects.words import Unreadable
+from duract.messages import is_note, marks
+
+_BRACKETED = re.compile(r"\s*+[\w.-]++[\[［]")
+_FINISH = re.compile(r"(?:finish|完成)[\[［]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class TextDialect:
+    name: str
+    notation: Notation
+    template: Template | None
+    exemplars: Sequence[Exemplar]
+    worked_example: Sequence[BaseMessage]
+    binds_tools: bool = False
+
+    @property
+    def stop(self) -> Sequence[str]:
+        word = self.notation.labels.observation
+        endings = [
+            ":",
+            *([] if word.isascii() else ["："]),
+            *([" "] if self.notation.paper else []),
+        ]
+        return [f"\n{word}{ending}" for ending in endings]
+
+    def render(self, view: View) -> list[BaseMessage]:
+        words, tools = self.notation.words, Toolbox(view.tools)
+        examples = self._examples(tools)
+        lines = transcribe(view.messages, self.notation, tools)
+        if view.thought is not None:
+            number = step_number(view.messages)
+            label = self.notation.label(self.notation.labels.thought, number)
+            lines.append(Line("user", f"{words.go_on}\n{label} {view.thought}"))
+        if self.template:
+            lines = self._fill(self.template, view, examples, lines)
+        else:
+            listed = "\n".join(self.notation.describe(tool, tools) for tool in view.tools)
+            opening = f"{words.with_tools}\n{listed}" if view.tools else words.without_tools
+            instructions = Line("system", f"{opening}\n\n{self.notation.format(view.tools)}")
+            lines = [instructions, *examples, *lines]
+        return as_chat([Line("system", view.system), *lines], words.blank)
+
+    def grammar(self, view: View) -> str:
+        notation = self.notation
+        number = step_number(view.messages) if view.tools else None
+        opening = ""
+        if notation.thoughts and view.thought is None:
+            label = literal(notation.label(notation.labels.thought, number) + " ")
+            opening = f"{label} thought"
+        return grammar(notation, () if view.closing else view.tools, number=number, opening=opening)
+
+    def parse(self, message: AIMessage, view: View, *, cut: bool) -> Reply:
+        reasoning = text = ""
+        try:
+            reasoning, text, unclosed = separate(message)
+            reply = storable(self._read(message, text, view, cut=cut, unclosed=unclosed))
+        except Unreadable as error:
+            why = self.notation.words.faults["cut" if cut else error.fault]
+            how = self.notation.format(() if view.closing else view.tools)
+            reply = Reply(problem=f"{why}\n{how}")
+        thought = join(reasoning, reply.thought) if self.notation.thoughts else ""
+        return replace(reply, thought=mend(thought if view.thought is None else view.thought))
+
+    def answer_so_far(self, text: str) -> str:
+        return streaming.so_far(text, streaming.labelled_answer)
+
+    def _read(
+        self, message: AIMessage, text: str, view: View, *, cut: bool, unclosed: bool
+    ) -> Reply:
+        if calls := structured_calls(message):
+            if cut:
+                raise Unreadable("cut")
+            return Reply(thought_in(text), calls)
+        try:
+            reply = read(text, Toolbox(view.tools), cut=cut or unclosed)
+        except Unreadable as error:
+            if unclosed:
+                raise Unreadable("thinking") from error
+            if error.fault == "unlabelled" and not cut and self._prose_answers(view):
+                return Reply(answer=text)
+            raise
+        return reply
+
+    def _prose_answers(self, view: View) -> bool:
+        """Whether a reply with no labels can only be meant as the answer."""
+        if self.template and self._ends_in_thought(self.template) and view.thought is None:
+            return False
+        if view.closing or not view.tools:
+            return True
+        asked = self.notation.words.faults["unlabelled"]
+        return any(
+            asked in (each.text if is_note(each) else str(marks(each).get("problem", "")))
+            for each in view.messages[-2:]
+        )
+
+    @staticmethod
+    def _ends_in_thought(template: Template) -> bool:
+        last = template.text.rstrip().rpartition("\n")[2]
+        label = label_at(last, 0)
+        return bool(label and label.kind == "thought" and label.end == len(last))
+
+    def _examples(self, tools: Toolbox) -> list[Line]:
+        lines: list[Line] = []
+        for exemplar in self.exemplars:
+            if isinstance(exemplar, Written):
+                lines += self._written(exemplar, tools)
+            else:
+                lines += self._transcribe_example(exemplar, tools)
+        if any(line.role == "model" for line in lines):
+            lines.append(Line("system", self.notation.words.examples_lead))
+        return lines + self._transcribe_example(self.worked_example, tools)
+
+    def _written(self, exemplar: Written, tools: Toolbox) -> list[Line]:
+        """Word for word if it already shows what the model is to write, and otherwise recast."""
+        if not exemplar.exchanges:
+            return [Line("system", f"{self.notation.words.examples_follow}\n{exemplar.text}")]
+        preamble = Line("system", exemplar.preamble)
+        kinds = {label.kind for label in labels(exemplar.text)}
+        if (
+            style_of(exemplar.text) not in (self.name, None)
+            or ("thought" in kinds and not self.notation.thoughts)
+            or ("action" in kinds and not tools.exact)
+        ):
+            with suppress(Unreadable):
+                return [preamble, *self._transcribe_example(exemplar.messages(tools, ""), tools)]
+        pairs = ((Line("user", given), Line("model", reply)) for given, reply in exemplar.exchanges)
+        return [preamble, *(line for pair in pairs for line in pair)]
+
+    def _transcribe_example(self, messages: Sequence[BaseMessage], tools: Toolbox) -> list[Line]:
+        shown = messages if tools.exact else list(without_calls(messages))
+        return transcribe(shown, self.notation, tools)
+
+    def _fill(
+        self, template: Template, view: View, examples: list[Line], lines: list[Line]
+    ) -> list[Line]:
+        """What the template has no placeholder for comes before it, or for the steps, after it."""
+        system = [line for line in lines if line.role == "system"]
+        lines = [line for line in lines if line.role != "system"]
+        start = max((at for at, line in enumerate(lines) if line.task is not None), default=None)
+        task = Line("user", "") if start is None else lines[start]
+        history, steps = lines[: start or 0], lines[0 if start is None else start + 1 :]
+        tools, slots = Toolbox(view.tools), template.placeholders
+        listed = [
+            template.describe(each) or self.notation.describe(each, tools) for each in view.tools
+        ]
+        scratchpad = self._scratchpad(template, steps, view)
+        values = dict.fromkeys(TASK, task.task or "") | {
+            "tools": "\n".join(listed),
+            "tool_descs": "\n\n".join(listed),
+            "tool_names": ("," if "tool_descs" in slots else ", ").join(tools.exact),
+            "agent_scratchpad": scratchpad,
+            "chat_history": "\n".join(line.text for line in history),
+            "examples": "\n".join(
+                line.text for line in examples if line.text != self.notation.words.examples_lead
+            ),
+        }
+        filled = [line_of(message) for message in template.fill(values)]
+        media = [block for line in (task, *steps) for block in line.media]
+        if "agent_scratchpad" not in slots and scratchpad:
+            joint = "" if self._ends_in_thought(template) else "\n"
+            filled[-1] = filled[-1]._replace(text=filled[-1].text + joint + scratchpad)
+        if filled[-1].role != "user":
+            filled.append(Line("user", self.notation.words.blank))
+        filled[-1] = filled[-1]._replace(media=[*filled[-1].media, *media])
+        return [
+            *system,
+            *(() if "examples" in slots else examples),
+            *(() if "chat_history" in slots else history),
+            *filled,
+        ]
+
+    def _scratchpad(self, template: Template, steps: list[Line], view: View) -> str:
+        if not steps:
+            return ""
+        text = "\n".join(line.text for line in steps) + "\n"
+        if not self._ends_in_thought(template):
+            return (
+                text
+                if template.text.endswith("\n") or "agent_scratchpad" not in template.placeholders
+                else "\n" + text
+            )
+        label = label_at(text, 0)
+        text = text[label.end :] if label and label.kind == "thought" else "\n" + text
+        if view.thought is not None or not self.notation.thoughts:
+            return text
+        return text + self.notation.label(self.notation.labels.thought, step_number(view.messages))
+
+
+def style_of(text: str) -> Literal["classic", "paper"] | None:
+    """The text dialect that a prompt or an exemplar shows, if it shows one."""
+    found = list(labels(text))
+    if any(label.kind == "input" for label in found):
+        return "classic"
+    bracketed = any(label.kind == "action" and _BRACKETED.match(text, label.end) for label in found)
+    return "paper" if bracketed or _FINISH.search(text) else None
