@@ -4,12 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from duract.tools.arithmetic import calculator
     from duract.tools.document_search import documents
+    from duract.tools.folder import files
+    from duract.tools.mcp_tools import mcp
+    from duract.tools.mediawiki import wikipedia
 
-__all__ = ["documents"]
+__all__ = ["calculator", "documents", "files", "mcp", "wikipedia"]
 
 _MODULES = {
+    "calculator": "arithmetic",
     "documents": "document_search",
+    "files": "folder",
+    "mcp": "mcp_tools",
+    "wikipedia": "mediawiki",
 }
 
 

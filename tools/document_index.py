@@ -11,11 +11,11 @@ from pathlib import Path
 
 from duract.errors import StoreError, UsageError
 from duract.tools.document_formats import SUFFIXES, Document, read_documents
-from duract.tools.words import terms, title_key
+from duract.tools.words import run_together, terms, title_key
 
 # `words` stores no text, so a row can be deleted only by giving the same terms again. Raise the
 # number whenever the schema, `terms` or `read_documents` changes.
-_FORMAT = f"1-{unicodedata.unidata_version}"
+_FORMAT = f"2-{unicodedata.unidata_version}"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, problem TEXT) WITHOUT ROWID;
@@ -148,7 +148,9 @@ def _replace(db: sqlite3.Connection, name: bytes, documents: list[Document]) -> 
     stem = Path(os.fsdecode(name)).stem
 
     def indexed(page: Document) -> tuple[str, str]:
-        return " ".join(terms(page.title)), " ".join(terms(page.text) + terms(alias(page)))
+        title = terms(page.title)
+        title += [term for term in run_together(page.title) if term not in title]
+        return " ".join(title), " ".join(terms(page.text) + terms(alias(page)))
 
     def alias(page: Document) -> str:
         return "" if page.line else stem.encode(errors="replace").decode()

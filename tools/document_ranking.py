@@ -6,13 +6,23 @@ import sqlite3
 import string
 from typing import NamedTuple
 
-from duract.tools.words import likeness, query_terms, terms, title_key, unqualified, unspaced
+from duract.tools.words import (
+    likeness,
+    query_terms,
+    run_together,
+    terms,
+    title_key,
+    unqualified,
+    unspaced,
+)
 
 _CANDIDATES = 25
 _MOST_TERMS = 32
 _MOST_SCORED = 5000
 """FTS5 scores every page that matches, so the commonest terms are left out to stay under this."""
-_SAME_TITLE = 0.87
+_ALIKE = 0.87
+_ALIKE_IF_MISSPELT = 0.8
+"""A word that no page has is probably a slip, so a title need be less like the query."""
 _TITLE_WITH_EXTRA_WORDS = 0.3
 _MOST_OF_THE_QUERY = 0.6
 _ASKING = {"what", "which", "who", "whom", "when", "where", "why", "how", "do", "does", "did"}
@@ -39,11 +49,12 @@ def rank(db: sqlite3.Connection, query: str) -> Ranking:
         return Ranking([], convincing=False)
 
     titled = set()
+    least = _ALIKE if all(counts.values()) else _ALIKE_IF_MISSPELT
     for page in scores:
         (title,) = db.execute("SELECT title FROM pages WHERE id = ?", (page,)).fetchone()
         mentioned, share = _overlap(title, weights)
         scores[page] += mentioned**2 * math.sqrt(share) + share / 4
-        if (alike := likeness(query, title)) >= _SAME_TITLE and _same_numbers(query, title):
+        if alike := likeness(query, title, least):
             scores[page] += 10 * alike
             titled.add(page)
         elif mentioned == 1 and share >= _TITLE_WITH_EXTRA_WORDS:
@@ -109,11 +120,12 @@ def _candidates(db: sqlite3.Connection, query: str, counts: dict[str, int]) -> d
 
     every = " AND ".join(map(_phrase, known))
     matches = [f"title: ({every})", every] if known else []
-    if len(counts) <= 6:  # short enough to be a title
+    matches += [f"title: {_phrase(term)}" for term in run_together(query)]
+    if 0 < len(counts) <= 6:  # short enough to be a title
         unknown = [term for term in counts if not counts[term]]
         suspects = (unknown or known)[:2]
         spelt = [_respellings(term) if term in suspects else _phrase(term) for term in counts]
-        matches.append(f"title: ({' AND '.join(spelt)})" if spelt else '""')
+        matches.append(f"title: ({' AND '.join(spelt)})")
     for match in matches:
         sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?"
         for (page,) in db.execute(sql, (match, _CANDIDATES)):
@@ -149,12 +161,3 @@ def _overlap(title: str, weights: dict[str, float]) -> tuple[float, float]:
     mentioned = len(name & weights.keys()) / len(name) if name else 0
     share = sum(weights.get(term, 0) for term in query_terms(title)) / (sum(weights.values()) or 1)
     return mentioned, share
-
-
-def _same_numbers(query: str, title: str) -> bool:
-    """Apollo 12 is not a misspelling of Apollo 11."""
-
-    def numbers(text: str) -> set[str]:
-        return {term for term in query_terms(text) if any(map(str.isdigit, term))}
-
-    return numbers(unqualified(title)) <= numbers(query) <= numbers(title)

@@ -14,6 +14,7 @@ _RUN = re.compile(f"[{UNSPACED}]+")
 _WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff\u0e00-\u0eff]+")  # \w omits Indic vowels
 _SILENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_NUMBER = re.compile(r"\d+|\b[ivx]+\b")
 _QUALIFIER = re.compile(r"\s*[(（\[][^()（）\[\]]*[)）\]]\s*$")
 _SENTENCE_END = re.compile(r"""[.!?]+["'”’)\]]*\s+|[。！？]+[”’」』）]*""")
 _ABBREVIATION = re.compile(
@@ -55,19 +56,35 @@ def title_key(title: str) -> str:
     return "".join(_WORD.findall(folded)).replace("_", "") or folded.strip()
 
 
+def run_together(title: str) -> list[str]:
+    """The one term that is the same for `Spider-Man` and `Spiderman (film)`, if it is short."""
+    found = terms(title_key(unqualified(title)))
+    return found if len(found) == 1 and len(found[0]) <= 20 else []
+
+
 def unqualified(title: str) -> str:
     """`Mercury` for `Mercury (planet)`."""
     return _QUALIFIER.sub("", title) or title
 
 
-def likeness(query: str, title: str) -> float:
-    """From 0 to 1: how nearly the query spells the title, whatever the order of its words."""
+def likeness(query: str, title: str, least: float = 0.87) -> float:
+    """Up to 1 if the query is the title but for typos, word order or a qualifier; else 0."""
+    if not _numbers(unqualified(title)) <= _numbers(query) <= _numbers(title):
+        return 0  # Apollo 12 is not a misspelling of Apollo 11
     asked, ordered = title_key(query), "".join(sorted(query_terms(query)))
-    return max(
-        SequenceMatcher(None, a, b).ratio() if 2 * min(len(a), len(b)) > max(len(a), len(b)) else 0
+    matchers = [
+        SequenceMatcher(None, a, b)
         for name in {title, unqualified(title)}
         for a, b in {(asked, title_key(name)), (ordered, "".join(sorted(query_terms(name))))}
-    )
+        if a and b
+    ]
+    possible = (m for m in matchers if m.real_quick_ratio() >= least and m.quick_ratio() >= least)
+    best = max((matcher.ratio() for matcher in possible), default=0)
+    return best if best >= least else 0
+
+
+def _numbers(text: str) -> set[str]:
+    return set(_NUMBER.findall(fold(text)))
 
 
 def sentences(text: str) -> list[str]:

@@ -1,14 +1,21 @@
 """Reads text files as people save them."""
 
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from contextlib import suppress
 from pathlib import Path
 
 from duract.errors import UsageError
 
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 cp1252"
+_NON_ASCII_WORD = re.compile(rb"[A-Za-z]{0,20}(?:[\x80-\xff][!-~]?[A-Za-z]*)+")
 
 
 def read_text(path: str | Path) -> str:
-    """The file's text, with no byte-order mark and with newlines as `\\n`."""
+    """The file's text, with no byte-order mark and with newlines as `\\n`.
+
+    It may be in UTF-8, UTF-16, UTF-32, GBK or Windows-1252.
+    """
     try:
         data = Path(path).expanduser().read_bytes()
     except OSError as error:
@@ -17,14 +24,18 @@ def read_text(path: str | Path) -> str:
 
 
 def _decode(data: bytes, path: str | Path) -> str:
-    if b"\0" not in data:
-        try:
+    sample = data
+    if b"\0" not in data and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        with suppress(UnicodeError):
             return data.decode()
-        except UnicodeDecodeError:
-            pass
-    from charset_normalizer import from_bytes
+        # Plain English reads the same in each encoding, and would outvote a few Chinese words.
+        sample = b" ".join(_NON_ASCII_WORD.findall(data))
+    import chardet
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise UsageError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    encoding = chardet.detect(
+        sample, max_bytes=len(sample), include_encodings=_ENCODINGS.split(), compat_names=False
+    )["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := data.decode(encoding)):
+            return text
+    raise UsageError(f"{path} is not text in a known encoding. Save it as UTF-8.")

@@ -1,0 +1,136 @@
+"""The tools of MCP servers, as actions."""
+
+import asyncio
+import hashlib
+import json
+import re
+import weakref
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from langchain_core.tools import BaseTool
+
+from duract.errors import MissingExtra
+from duract.tools.action import Action, action
+from duract.tools.mcp_config import Server, read_servers
+
+try:
+    import mcp_types as types
+
+    from duract.tools.mcp_connection import Connection, McpError, submit
+except ImportError as error:
+    _missing: ImportError | None = error
+else:
+    _missing = None
+
+_LONGEST_NAME = 64
+
+
+def mcp(config: str | Path | Mapping[str, Any]) -> list[Action[..., Any]]:
+    """Connects to the servers in an `mcpServers` file or dict, and gives their tools.
+
+    A tool needs approval unless its server marks it read-only, or its entry's `autoApprove` is
+    true or lists it. A server is stopped when its tools are dropped, or at exit.
+    """
+    if _missing is not None:
+        raise MissingExtra("MCP", "mcp") from _missing
+    links = [_Link(server) for server in read_servers(config)]
+    listings = [submit(link.connection.tools()) for link in links]
+    try:
+        offers = [
+            (link, tool)
+            for link, tools in zip(links, listings, strict=True)
+            for tool in tools.result()
+        ]
+    except BaseException:
+        for closing in [submit(link.connection.close()) for link in links]:
+            closing.result()
+        raise
+    names = _names([(link.connection.server, tool.name) for link, tool in offers])
+    return [_action(name, *offer) for name, offer in zip(names, offers, strict=True)]
+
+
+class _Link:
+    """What tools hold, so that the connection can be closed once none of them is left."""
+
+    def __init__(self, server: Server) -> None:
+        self.connection = connection = Connection(server)
+        weakref.finalize(self, lambda: submit(connection.close())).atexit = False
+
+
+class _Tool(BaseTool):
+    """Not a `StructuredTool`, which keeps arguments named `config` or `self` for itself."""
+
+    link: _Link
+    remote_name: str
+
+    def _run(self, /, **arguments: Any) -> str:
+        return _text(submit(self.link.connection.call(self.remote_name, arguments)).result())
+
+    async def _arun(self, /, **arguments: Any) -> str:
+        call = submit(self.link.connection.call(self.remote_name, arguments))
+        return _text(await asyncio.wrap_future(call))
+
+
+def _action(name: str, link: _Link, tool: "types.Tool") -> Action[..., Any]:
+    hints = tool.annotations or types.ToolAnnotations()
+    allowed = link.connection.server.auto_approve
+    trusted = allowed if isinstance(allowed, bool) else tool.name in allowed or name in allowed
+    return action(
+        _Tool(
+            name=name,
+            description=tool.description or tool.title or tool.name,
+            args_schema={"properties": {}} | tool.input_schema,
+            link=link,
+            remote_name=tool.name,
+        ),
+        read_only=bool(hints.read_only_hint),
+        idempotent=bool(hints.idempotent_hint),
+        approve=not (hints.read_only_hint or trusted),
+    )
+
+
+def _names(offers: list[tuple[Server, str]]) -> list[str]:
+    """Distinct names that providers accept. None depends on the order of servers or tools."""
+
+    def legal(name: str) -> str:
+        return re.sub(r"^(?![A-Za-z_])|[^\w-]", "_", name, flags=re.ASCII)
+
+    plain = [legal(server.prefix + tool) for server, tool in offers]
+    uses = Counter(plain)
+    names = [
+        name if uses[name] == 1 else legal(f"{server.name}_{tool}")
+        for name, (server, tool) in zip(plain, offers, strict=True)
+    ]
+    uses = Counter(names)
+    for i, (server, tool) in enumerate(offers):
+        if uses[names[i]] > 1 or len(names[i]) > _LONGEST_NAME:
+            digest = hashlib.sha256(json.dumps([server.name, tool]).encode()).hexdigest()[:8]
+            names[i] = f"{names[i][: _LONGEST_NAME - 9]}_{digest}"
+    return names
+
+
+def _text(result: "types.CallToolResult") -> str:
+    parts = [_block(block) for block in result.content]
+    if not parts and result.structured_content is not None:
+        parts = [json.dumps(result.structured_content, ensure_ascii=False)]
+    if result.is_error:
+        raise McpError("\n".join(parts) or "The call failed.")
+    return "\n".join(parts)
+
+
+def _block(block: "types.ContentBlock") -> str:
+    """Text as it is; anything else by name only, since an observation is text."""
+    match block:
+        case types.TextContent(text=text):
+            return text
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.EmbeddedResource():
+            return f"[{block.resource.uri}]"
+        case types.ResourceLink():
+            return f"[{block.uri}]"
+        case _:
+            return f"[{block.mime_type}]"

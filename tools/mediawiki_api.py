@@ -1,0 +1,131 @@
+"""Calls a MediaWiki site's API by its rules: identified, one request at a time, backing off."""
+
+import os
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from duract.errors import DuractError, UsageError
+
+_ATTEMPTS = 4
+_LONGEST_WAIT = 60
+_WIKIMEDIA_INTERVAL = 60 / 200
+_WIKIMEDIA = re.compile(
+    r"\.(wik(ipedia|tionary|i(media|books|news|quote|source|versity|voyage|data))|mediawiki)\.org$"
+)
+_COMMON = {"format": "json", "formatversion": "2", "maxlag": "5"}
+
+
+class WikiError(DuractError):
+    """The site cannot be reached, or refuses a request."""
+
+
+class _NotTheApi(WikiError):
+    pass
+
+
+@dataclass
+class _Turn:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    not_before: float = 0
+
+
+_turns: dict[bytes, _Turn] = {}
+"""By host, so that all of a process's agents count as one client."""
+
+
+class Api:
+    def __init__(self, site: str) -> None:
+        self._endpoints = _endpoints(site)
+        url = self._endpoints[0]
+        self.host = url.netloc.decode()
+        self._interval = _WIKIMEDIA_INTERVAL if _WIKIMEDIA.search(url.host) else 0
+        self._turn = _turns.setdefault(url.netloc, _Turn())
+        contact = quote(os.environ.get("DURACT_CONTACT") or "no contact given", safe=" @:/;+~")
+        agent = f"duract/{version('duract')} ({contact}) python-httpx/{httpx.__version__}"
+        self._http = httpx.Client(headers={"User-Agent": agent}, timeout=20, follow_redirects=True)
+
+    def get(self, **parameters: str) -> dict[str, Any]:
+        """The body of a successful reply."""
+        with self._turn.lock:
+            for endpoint in self._endpoints[:-1]:
+                try:
+                    body = self._get(endpoint, parameters)
+                except _NotTheApi:
+                    continue
+                self._endpoints = [endpoint]
+                return body
+            return self._get(self._endpoints[-1], parameters)
+
+    def _get(self, endpoint: httpx.URL, parameters: dict[str, str]) -> dict[str, Any]:
+        for attempt in range(_ATTEMPTS):
+            if (wait := self._turn.not_before - time.monotonic()) > _LONGEST_WAIT:
+                raise WikiError(f"{self.host} asks for a pause. Try again in {wait:.0f} seconds.")
+            time.sleep(max(wait, 0))
+            self._turn.not_before = time.monotonic() + self._interval
+            try:
+                response = self._http.get(endpoint, params=_COMMON | parameters)
+            except httpx.HTTPError as error:
+                cause = str(error) or type(error).__name__
+                raise WikiError(f"Cannot reach {self.host}: {cause}.") from None
+            body = _json(response)
+            problem = body.get("error", {})
+            busy = problem.get("code") in ("maxlag", "ratelimited")
+            if busy or response.status_code in (429, 502, 503, 504):
+                pause = max(_retry_after(response, default=2**attempt), self._interval)
+                self._turn.not_before = time.monotonic() + pause
+            elif problem:
+                raise WikiError(f"{self.host} refused the request: {problem.get('info')}")
+            elif body and response.is_success:
+                return body
+            else:
+                raise _NotTheApi(
+                    f"{self.host} gave HTTP {response.status_code} and no MediaWiki reply. "
+                    "Give the address of the site's api.php."
+                )
+        raise WikiError(f"{self.host} is still busy after {_ATTEMPTS} attempts. Try again later.")
+
+
+def _endpoints(site: str) -> list[httpx.URL]:
+    """Where the API may be, likeliest first."""
+    if re.fullmatch(r"simple|[a-z]{2,3}(-[a-z]+)*", site, re.I):
+        return [httpx.URL(f"https://{site.lower()}.wikipedia.org/w/api.php")]
+    try:
+        url = httpx.URL(site if "://" in site or "." not in site else f"https://{site}")
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise UsageError('A wiki is a language code such as "en", or the URL of a MediaWiki site.')
+    if url.path.endswith("/api.php"):
+        paths = [url.path]
+    else:
+        folder = re.sub(r"/(index\.php.*|wiki/.+)?$", "", url.path)
+        paths = [f"{folder}/w/api.php", f"{folder}/api.php", "/w/api.php", "/api.php"]
+    return [url.copy_with(path=path, query=None, fragment=None) for path in dict.fromkeys(paths)]
+
+
+def _json(response: httpx.Response) -> dict[str, Any]:
+    try:
+        body = response.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) and isinstance(body.get("error", {}), dict) else {}
+
+
+def _retry_after(response: httpx.Response, default: float) -> float:
+    value = response.headers.get("Retry-After", "")
+    try:
+        return (
+            int(value)
+            if value.isdigit()
+            else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+    except ValueError:
+        return default
