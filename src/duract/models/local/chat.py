@@ -1,18 +1,19 @@
 """The local model as a LangChain chat model."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator, Iterator
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
-from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, ModelProfile
-from langchain_core.language_models.chat_models import generate_from_stream
+from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
 from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import Field
 
 from duract.errors import MissingExtra
-from duract.models.local.engine import Engine, context_size, engine_for
+from duract.models.local.engine import Engine, Json, context_size, engine_for
 from duract.models.local.files import check_source, fetch
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -70,15 +71,42 @@ class ChatLocal(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
-        options = self._sampling() | {"stop": stop} | kwargs
-        request = {name: value for name, value in options.items() if value is not None}
-        request["messages"] = convert_to_openai_messages(messages)
+        request = self._request(messages, {"stop": stop} | kwargs)
         for event in self._engine().stream(request):
-            yield ChatGenerationChunk(message=self._chunk(event))
+            yield self._chunk(event)
 
-    def _chunk(self, event: dict[str, Any]) -> AIMessageChunk:
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return await agenerate_from_stream(self._astream(messages, stop, **kwargs))
+
+    async def _astream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        request = await asyncio.to_thread(self._request, messages, {"stop": stop} | kwargs)
+        async for event in self._engine().astream(request):
+            yield self._chunk(event)
+
+    def _request(self, messages: list[BaseMessage], options: Json) -> Json:
+        turns = convert_to_openai_messages(messages)
+        texts = [turn for turn in turns if isinstance(turn["content"], str)]
+        for marker in self._engine().markers_in("\n".join(turn["content"] for turn in texts)):
+            for turn in texts:  # a zero-width space keeps it text: no observation can start a turn
+                turn["content"] = turn["content"].replace(marker, f"{marker[0]}\u200b{marker[1:]}")
+        given = {name: value for name, value in options.items() if value is not None}
+        return self._sampling() | given | {"messages": turns}
+
+    def _chunk(self, event: Json) -> ChatGenerationChunk:
         choice = event["choices"][0] if event["choices"] else {"delta": {}}
-        chunk = AIMessageChunk(choice["delta"].get("content") or "")
+        chunk = AIMessageChunk(content=choice["delta"].get("content") or "")
         if reason := choice.get("finish_reason"):
             chunk.response_metadata = {"finish_reason": reason, "model_name": self.source}
         if usage := event.get("usage"):
@@ -90,11 +118,12 @@ class ChatLocal(BaseChatModel):
                     "cache_read": usage["prompt_tokens_details"]["cached_tokens"]
                 },
             }
-        return chunk
+        return ChatGenerationChunk(message=chunk)
 
 
 def load(source: str | None = None) -> ChatLocal:
     """The model in a Hugging Face repo, a folder or a .gguf file. Nothing is read until needed."""
     if not all(map(find_spec, DEPENDENCIES)):
         raise MissingExtra("the local model", "local")
+    context_size()  # LangChain would swallow its error while making the profile
     return ChatLocal(source=check_source(DEFAULT_MODEL if source is None else source))

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from duract.errors import UsageError
 
@@ -53,7 +53,7 @@ def convert(folder: Path, target: Path) -> None:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for name in tqdm(tensors, desc="Converting", unit="tensor", file=sys.stderr, mininterval=1):
+        for name in track(tensors, "Converting the model, once", console=Console(stderr=True)):
             rows = _quantize(tensors[name])
             writer.write_tensor_data(_pair_rotary_rows(name, rows, config))
     finally:

@@ -62,7 +62,7 @@ def fetch(source: str) -> Path:
         return cached(source) or entry
     except OSError as error:
         raise ModelError(
-            f"cannot prepare {source}: {error}; check the space and permissions there, "
+            f"cannot store {source} ({error}); if the disk is full or read-only, free it "
             "or set DURACT_CACHE and HF_HOME to other folders"
         ) from error
 

@@ -6,13 +6,15 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from huggingface_hub import errors, hf_hub_download, list_repo_files, try_to_load_from_cache
+import httpx2
+from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
 
 from duract.errors import ModelError, UsageError
 from duract.models.local.convert import check_supported
 from duract.models.local.files import choose_gguf
 
 SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+NETWORK_ERRORS = (httpx2.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError)
 
 
 def download(source: str) -> Path:
@@ -42,13 +44,11 @@ def download(source: str) -> Path:
         ) from error
 
 
-NETWORK_ERRORS = (errors.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError)
-
-
 def _list_files(repo: str) -> list[str]:
     """With no network, what an earlier download left will do."""
     try:
-        return list_repo_files(repo)
+        # Not list_repo_files, which takes half a minute of retries to find that it is offline.
+        return [file.rfilename for file in model_info(repo, timeout=30).siblings or []]
     except NETWORK_ERRORS:
         config = try_to_load_from_cache(repo, "config.json")
         if isinstance(config, str) and any(Path(config).parent.glob("model*.safetensors")):
