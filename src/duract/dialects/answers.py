@@ -6,7 +6,7 @@ from duract.dialects.arguments import Toolbox
 from duract.dialects.labels import FENCE, Label, in_fence, labels, line_end
 from duract.dialects.words import Unreadable
 
-_NAME = re.compile(r"[\s*`]*+([\w.-]{1,99})")
+_CALLED = re.compile(r"[\s*`]*+([\w.-]{1,99})[*` \t]*+(?:[\[(［\n]|\Z)")
 _RESIDUE = re.compile(
     r"\n[ \t*]*+(?:Obs(?:e(?:r(?:v(?:a(?:t(?:i(?:on?)?)?)?)?)?)?)?|Ob?|观察?) ?\d*+[:：]?\**+\Z"
 )
@@ -28,11 +28,9 @@ def read_answer(text: str, label: Label, tools: Toolbox, *, cut: bool) -> str:
     later = unquoted_labels(body)
     kinds = [each.kind for each in later]
     if kinds[:2] not in (["question", "thought"], ["question", "action"]):
-        for each in later:
-            name = _NAME.match(body, each.end)
-            if each.kind == "action" and name and tools.find(name[1]):
-                if re.compile(r"[*`]*+[ \t]*+(?:[\[(［]|\n|\Z)").match(body, name.end()):
-                    raise Unreadable("both")
+        names = (_CALLED.match(body, each.end) for each in later if each.kind == "action")
+        if any(name and tools.find(name[1]) for name in names):
+            raise Unreadable("both")
         if not ("thought" in kinds and kinds[-1] == "answer"):
             later = []
     body = body[: later[0].start if later else None].strip()
@@ -56,9 +54,7 @@ def unquoted_labels(body: str) -> list[Label]:
         between = body[at : label.start]
         fences += between.count("```") + between.count("~~~")
         at = label.start
-        if not found and (
-            between.rstrip().endswith((":", "：")) or not (at > len(between) or between.strip())
-        ):
+        if not found and between.rstrip().endswith((":", "：")):
             break
         if fences % 2 == 0:
             found.append(label)

@@ -150,15 +150,15 @@ def from_brackets(tool: ToolSpec, text: str, at: int, *, cut: bool) -> Args:
     inside = bracketed(text, at, cut=cut)
     if next_label(inside, 1) < len(inside):
         raise Unreadable("arguments")
+    if inside.startswith("'") and not is_call:  # an apostrophe, or it would have been read above
+        return _from_text(tool, inside)
     return _from_bare(tool, inside)
 
 
 def bracketed(text: str, at: int, *, cut: bool, prose: bool = False) -> str:
     """What stands between the bracket at `at` and its partner."""
     closers = _BRACKETS[text[at]][1]
-    end = _partner(text, at)
-    if end is None and prose:
-        end = _partner(_INTERVAL.sub("(", text[at + 1 :]).join((text[: at + 1], "")), at)
+    end = partner(text, at, prose=prose)
     if end is None:
         raise Unreadable("arguments")
     stop = next_label(text, end) if prose else line_end(text, end)
@@ -177,6 +177,14 @@ def bracketed(text: str, at: int, *, cut: bool, prose: bool = False) -> str:
 
 def is_balanced(text: str) -> bool:
     return _partner(f"[{text}]", 0) == len(text) + 1
+
+
+def partner(text: str, at: int, *, prose: bool) -> int | None:
+    """Where the bracket at `at` closes. In prose, that of an interval `[0, 1)` need not."""
+    end = _partner(text, at)
+    if end is None and prose:
+        return _partner(text[: at + 1] + _INTERVAL.sub("(", text[at + 1 :]), at)
+    return end
 
 
 def _partner(text: str, at: int) -> int | None:

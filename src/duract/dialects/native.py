@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from duract.dialects import embedded, streaming
-from duract.dialects.arguments import Toolbox
-from duract.dialects.base import Reply, View
+from duract.dialects.arguments import Toolbox, from_brackets
+from duract.dialects.base import Reply, Request, View
 from duract.dialects.exemplars import Exemplar, Written, without_calls
 from duract.dialects.labels import in_fence, label_at
-from duract.dialects.literals import read_value, skip_space
+from duract.dialects.literals import read_arguments, read_value, skip_space
 from duract.dialects.reading import read
 from duract.dialects.thinking import join, mend, separate, storable
 from duract.dialects.transcript import unreadable
@@ -114,7 +114,8 @@ def _read_content(text: str, tools: Toolbox) -> Reply:
                 raise
     if not tools.exact:
         return Reply(answer=text)
-    return _tagged(text, tools) or _bare_json(text, tools) or Reply(answer=text)
+    call = _tagged(text, tools) or _bare_json(text, tools) or _pythonic(text, tools)
+    return call or Reply(answer=text)
 
 
 def _tagged(text: str, tools: Toolbox) -> Reply | None:
@@ -159,3 +160,14 @@ def _bare_json(text: str, tools: Toolbox) -> Reply | None:
         return None
     calls = tuple(embedded.request(tools, name, given) for name, given in named)
     return Reply(text[: found.start()].strip(), calls)
+
+
+def _pythonic(text: str, tools: Toolbox) -> Reply | None:
+    """A reply that is nothing but `tool(a=1)`, or `[tool(a=1)]` as Llama writes it."""
+    found = re.fullmatch(r"([\w.-]++)\(.*\)|\[([\w.-]++)\(.*\)\]", text, re.DOTALL)
+    if not found or not (tool := tools.exact.get(found[1] or found[2])):
+        return None
+    at = text.index("(")
+    if text[read_arguments(text, at + 1, ")")[2] :].strip("]"):
+        raise Unreadable("both")
+    return Reply(calls=(Request(tool.name, from_brackets(tool, text, at, cut=False)),))

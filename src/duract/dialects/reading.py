@@ -32,10 +32,12 @@ Outcome = Request | str
 
 FINISH = re.compile(r"finish|final[ _]?answer|完成|结束|最终答案", re.IGNORECASE)
 NO_TOOL = re.compile(
-    r"(?:none|null|n/?a|nothing|not (?:needed|required|applicable)|no[ _](?:further )?(?:action|tool)s?)"
-    r"(?:\b.*)?|-*|无|(?:无需|不需要|不用|不使用|没有|无行动|无动作|无[，,]).*",
+    r"(?:none|null|n/?a|nothing|not (?:needed|required|applicable))(?:\b.*)?"
+    r"|no[ _](?:further )?(?:action|tool)s?(?:[ _,].*)?"
+    r"|-*|无|(?:无需|不需要|不用|不使用|没有|无行动|无动作|无[，,]).*",
     re.IGNORECASE,
 )
+_PADDING = re.compile(r"[`\s]*+")
 _LEAD = re.compile(r"\s*+(?:(?:```|~~~)(?:\w*+[ \t]*+\n|json)?\s*+|`(?=\{))?")
 _NAME = re.compile(r"\[([\w .-]{1,99})\](?![\[(])|[^\n(（\[［【{｛]{0,200}")
 _DECORATION = " \t\u3000\xa0*`\"'“”「」.。,，;；:："
@@ -120,7 +122,7 @@ class _Reader:
                 if self.tools.find(name) or FINISH.fullmatch(name):
                     if not text[found.end() : at].rstrip(" `.。").endswith(("]", "］", ")")):
                         raise Unreadable("arguments")
-                    if not text[at:end].strip("` \n"):
+                    if at >= end or _PADDING.fullmatch(text, at, end):
                         outcome = self._action(found.start(1), "")
                         return None if outcome is None else (found.start(), outcome)
                 continue
@@ -133,7 +135,7 @@ class _Reader:
             named = embedded.named_in(value)
             if named and (self.tools.find(named[0][0]) or FINISH.fullmatch(named[0][0])):
                 opens = _lead(text, 0) == found.end()
-                if opens or not text[at : min(end, at + 80)].strip("` \n"):
+                if opens or at >= end or _PADDING.fullmatch(text, at, end):
                     outcome = self._from_json(*named[0])
                     return None if outcome is None else (found.start(), outcome)
         return None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from duract.dialects import embedded
 from duract.dialects.answers import unquoted_labels
+from duract.dialects.arguments import partner
 from duract.dialects.labels import in_fence, label_at, labels, line_end
 from duract.dialects.reading import NO_TOOL
 from duract.dialects.thinking import mend, split, tidy
@@ -16,6 +17,7 @@ _OPEN_TAG = re.compile(r"(?:<[^\s<>]{0,30}>?\s*+)++\Z|\[[A-Z_]{0,10}\]?\s*+\Z")
 _FINISH = re.compile(r"[\s*`]*+(?:finish|完成) ?\[", re.IGNORECASE)
 _CALL_LINE = re.compile(r"^[ \t]*+(?:[{\[]|`?[\w.-]{1,99}[\[［(])", re.MULTILINE)
 _JSON_LINE = re.compile(r"^[ \t]*+(?:\{|\[\s*+(?:\{|\Z))", re.MULTILINE)
+_MAY_BE_CALL = re.compile(r"`{1,3}\w*+\s*+(?:[{\[<]|\Z)|\[?[\w.-]*+(?:\(|\Z)", re.ASCII)
 _LABEL_STARTS = ("thought", "action", "final answer", "思考", "行动", "最终答案")
 
 
@@ -42,7 +44,7 @@ def labelled_answer(text: str) -> str:
         if label.kind == "answer":
             return "" if label.unclosed else _settled(text[label.end :], in_fence(text, label.end))
         if label.kind == "action" and (finish := _FINISH.match(text, label.end)):
-            return _inside_brackets(text[finish.end() :])
+            return text[finish.end() : partner(text, finish.end() - 1, prose=True)]
         if not NO_TOOL.fullmatch(text[label.end : line_end(text, label.end)].strip()):
             return ""
     return ""
@@ -56,7 +58,7 @@ def plain_answer(text: str) -> str:
         label.startswith(opening.rstrip("*0123456789 ")) for label in _LABEL_STARTS
     ):
         return ""
-    if re.match(r"`{1,3}\w*+\s*+(?:[{\[<]|\Z)", text):
+    if _MAY_BE_CALL.match(text):
         return ""
     text = text[: embedded.find_tag(text, len(text))]
     at = fences = 0
@@ -80,8 +82,3 @@ def _settled(body: str, wrapped: bool) -> str:
     elif (last := body.rstrip().rfind("\n")) >= 0 and len(body[last:].strip()) < _LABEL_ROOM:
         body = body[:last]
     return re.split("`|~~~|~+$", body, maxsplit=1)[0] if wrapped else body
-
-
-def _inside_brackets(body: str) -> str:
-    """Up to the first closing bracket, since only the end of the reply says which one closes."""
-    return re.split(r"[\]］]", body, maxsplit=1)[0]

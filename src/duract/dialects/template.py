@@ -11,6 +11,7 @@ from langchain_core.prompts import BasePromptTemplate, ChatPromptTemplate, Messa
 
 from duract.dialects.arguments import properties
 from duract.dialects.base import ToolSpec
+from duract.dialects.labels import label_at
 from duract.dialects.literals import as_json
 from duract.errors import UsageError
 from duract.textfile import read_text
@@ -44,10 +45,12 @@ class Template:
         """The placeholders that take text."""
         if self.placeholders.isdisjoint(TASK):
             raise UsageError("The template has no place for the question. Add {input} or {query}.")
-        self.text = "\n".join(
-            message.text for message in self.fill(dict.fromkeys(_PLACEHOLDERS, ""))
-        )
+        blanks = dict.fromkeys(_PLACEHOLDERS, "…") | {"agent_scratchpad": ""}
+        self.text = "\n".join(message.text for message in self.fill(blanks))
         """The prompt's own words."""
+        last = self.text.rstrip().rpartition("\n")[2]
+        label = label_at(last, 0)
+        self.ends_in_thought = bool(label and label.kind == "thought" and label.end == len(last))
 
     def fill(self, values: Mapping[str, str]) -> list[BaseMessage]:
         return self._prompt.fill(values)

@@ -13,13 +13,14 @@ from duract.dialects.arguments import Toolbox
 from duract.dialects.base import Reply, View
 from duract.dialects.embedded import structured_calls
 from duract.dialects.exemplars import Exemplar, Written, without_calls
+from duract.dialects.filling import fill
 from duract.dialects.grammar import grammar, literal
-from duract.dialects.labels import label_at, labels
+from duract.dialects.labels import labels
 from duract.dialects.notation import Notation
 from duract.dialects.reading import read, thought_in
-from duract.dialects.template import TASK, Template
+from duract.dialects.template import Template
 from duract.dialects.thinking import join, mend, separate, storable
-from duract.dialects.transcript import Line, as_chat, line_of, step_number, transcribe
+from duract.dialects.transcript import Line, as_chat, step_number, transcribe
 from duract.dialects.words import Unreadable
 from duract.messages import is_note, marks
 
@@ -49,13 +50,16 @@ class TextDialect:
     def render(self, view: View) -> list[BaseMessage]:
         words, tools = self.notation.words, Toolbox(view.tools)
         examples = self._examples(tools)
+        inline = self.template and "examples" in self.template.placeholders
+        if self.exemplars and not inline and any(line.role == "model" for line in examples):
+            examples.append(Line("system", words.examples_lead))
         lines = transcribe(view.messages, self.notation, tools)
         if view.thought is not None:
             number = step_number(view.messages)
             label = self.notation.label(self.notation.labels.thought, number)
             lines.append(Line("user", f"{words.go_on}\n{label} {view.thought}"))
         if self.template:
-            lines = self._fill(self.template, view, examples, lines)
+            lines = fill(self.template, self.notation, view, examples, lines)
         else:
             listed = "\n".join(self.notation.describe(tool, tools) for tool in view.tools)
             opening = f"{words.with_tools}\n{listed}" if view.tools else words.without_tools
@@ -95,18 +99,17 @@ class TextDialect:
                 raise Unreadable("cut")
             return Reply(thought_in(text), calls)
         try:
-            reply = read(text, Toolbox(view.tools), cut=cut or unclosed)
+            return read(text, Toolbox(view.tools), cut=cut or unclosed)
         except Unreadable as error:
             if unclosed:
                 raise Unreadable("thinking") from error
             if error.fault == "unlabelled" and not cut and self._prose_answers(view):
                 return Reply(answer=text)
             raise
-        return reply
 
     def _prose_answers(self, view: View) -> bool:
         """Whether a reply with no labels can only be meant as the answer."""
-        if self.template and self._ends_in_thought(self.template) and view.thought is None:
+        if self.template and self.template.ends_in_thought and view.thought is None:
             return False
         if view.closing or not view.tools:
             return True
@@ -116,12 +119,6 @@ class TextDialect:
             for each in view.messages[-2:]
         )
 
-    @staticmethod
-    def _ends_in_thought(template: Template) -> bool:
-        last = template.text.rstrip().rpartition("\n")[2]
-        label = label_at(last, 0)
-        return bool(label and label.kind == "thought" and label.end == len(last))
-
     def _examples(self, tools: Toolbox) -> list[Line]:
         lines: list[Line] = []
         for exemplar in self.exemplars:
@@ -129,8 +126,6 @@ class TextDialect:
                 lines += self._written(exemplar, tools)
             else:
                 lines += self._transcribe_example(exemplar, tools)
-        if any(line.role == "model" for line in lines):
-            lines.append(Line("system", self.notation.words.examples_lead))
         return lines + self._transcribe_example(self.worked_example, tools)
 
     def _written(self, exemplar: Written, tools: Toolbox) -> list[Line]:
@@ -152,61 +147,6 @@ class TextDialect:
     def _transcribe_example(self, messages: Sequence[BaseMessage], tools: Toolbox) -> list[Line]:
         shown = messages if tools.exact else list(without_calls(messages))
         return transcribe(shown, self.notation, tools)
-
-    def _fill(
-        self, template: Template, view: View, examples: list[Line], lines: list[Line]
-    ) -> list[Line]:
-        """What the template has no placeholder for comes before it, or for the steps, after it."""
-        system = [line for line in lines if line.role == "system"]
-        lines = [line for line in lines if line.role != "system"]
-        start = max((at for at, line in enumerate(lines) if line.task is not None), default=None)
-        task = Line("user", "") if start is None else lines[start]
-        history, steps = lines[: start or 0], lines[0 if start is None else start + 1 :]
-        tools, slots = Toolbox(view.tools), template.placeholders
-        listed = [
-            template.describe(each) or self.notation.describe(each, tools) for each in view.tools
-        ]
-        scratchpad = self._scratchpad(template, steps, view)
-        values = dict.fromkeys(TASK, task.task or "") | {
-            "tools": "\n".join(listed),
-            "tool_descs": "\n\n".join(listed),
-            "tool_names": ("," if "tool_descs" in slots else ", ").join(tools.exact),
-            "agent_scratchpad": scratchpad,
-            "chat_history": "\n".join(line.text for line in history),
-            "examples": "\n".join(
-                line.text for line in examples if line.text != self.notation.words.examples_lead
-            ),
-        }
-        filled = [line_of(message) for message in template.fill(values)]
-        media = [block for line in (task, *steps) for block in line.media]
-        if "agent_scratchpad" not in slots and scratchpad:
-            joint = "" if self._ends_in_thought(template) else "\n"
-            filled[-1] = filled[-1]._replace(text=filled[-1].text + joint + scratchpad)
-        if filled[-1].role != "user":
-            filled.append(Line("user", self.notation.words.blank))
-        filled[-1] = filled[-1]._replace(media=[*filled[-1].media, *media])
-        return [
-            *system,
-            *(() if "examples" in slots else examples),
-            *(() if "chat_history" in slots else history),
-            *filled,
-        ]
-
-    def _scratchpad(self, template: Template, steps: list[Line], view: View) -> str:
-        if not steps:
-            return ""
-        text = "\n".join(line.text for line in steps) + "\n"
-        if not self._ends_in_thought(template):
-            return (
-                text
-                if template.text.endswith("\n") or "agent_scratchpad" not in template.placeholders
-                else "\n" + text
-            )
-        label = label_at(text, 0)
-        text = text[label.end :] if label and label.kind == "thought" else "\n" + text
-        if view.thought is not None or not self.notation.thoughts:
-            return text
-        return text + self.notation.label(self.notation.labels.thought, step_number(view.messages))
 
 
 def style_of(text: str) -> Literal["classic", "paper"] | None:

@@ -1,5 +1,6 @@
 """Separates what a model said from what it only thought, and from its server's debris."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from duract.dialects.base import Reply
-from duract.dialects.labels import label_at, line_end
+from duract.dialects.labels import label_at
 from duract.dialects.literals import MAX_DEPTH, skip_space
 from duract.dialects.words import Unreadable
 
@@ -16,6 +17,8 @@ MAX_REPLY = 1_000_000
 _NAME = "(?:think|thinking|thought|reasoning)"
 _MARK = re.compile(rf"<(?P<slash>/)?(?P<name>{_NAME})>|```|\\.|[\"`\n]", re.IGNORECASE)
 _TAG = re.compile(rf"</?{_NAME}>", re.IGNORECASE)
+_QUOTE_ENDS = {quote: re.compile(rf"[^\n{quote}]*+{quote}") for quote in '"`'}
+_RUNS_ON = re.compile(r"(?:\w[^\n<]*+|[ \t]*+)(?:\n|\Z)")
 _END_OF_TURN = re.compile(
     r"(?:<[|｜](?:im_end|eot_id|eom_id|end|endoftext|end_of_text|end▁of▁sentence|return|call"
     r"|observation|user)[|｜]>|<end_of_turn>|<eos>|</s>)(?=\s*+(?:\Z|<[|｜]|</?s>|<eos>|<start_of))"
@@ -39,58 +42,62 @@ def split(text: str) -> tuple[str, list[str], bool]:
     So what was said is a list of drafts, of which only the last stands. A tag in quotes, in a
     code block or in the middle of a sentence is only being talked about.
     """
-    if not _TAG.search(text):
-        return "", [text], False
     thought: list[str] = []
     drafts: list[list[str]] = [[]]
-    kept = at = line = 0
-    quote, fenced, mentioned, end = "", False, False, line_end(text, 0)
-    first = begin = skip_space(text, 0)
-    while found := _MARK.search(text, at):
-        mark, start, at = found[0], found.start(), found.end()
-        if start > end:
-            line = text.rfind("\n", 0, start) + 1
-            quote, end = "", line_end(text, start)
-            label = label_at(text, begin := skip_space(text, line))
-            begin = skip_space(text, label.end) if label else begin
-        if mark == "```":
-            fenced ^= start > first
-        elif mark in ('"', "`"):
-            quote = "" if quote == mark else quote or mark
-        elif not found["name"]:
-            continue
-        elif not found["slash"]:
-            label = label_at(text, first) if start - first < 40 else None
-            leads = start <= begin or (label and start == skip_space(text, label.end))
-            if fenced or quote or not (leads or at == end):
-                mentioned = True
-                continue
-            drafts[-1].append(text[kept:start])
-            close = re.compile(f"</{found['name']}>", re.IGNORECASE).search(text, at)
-            thought.append(text[at : close.start() if close else None])
-            if not close:
-                return join(*thought), ["".join(draft) for draft in drafts], True
-            kept = at = close.end()
-            line = text.rfind("\n", start, at) + 1
-            end = line_end(text, at) if line else end
-            begin = skip_space(text, at)
-        elif mentioned and (fenced or start > begin):
-            mentioned = False
-        elif start <= begin or at == end or not (quote or _in_sentence(text, start, at)):
-            drafts[-1].append(text[kept:start])
-            thought.extend(drafts[-1])
+    at, unclosed = 0, False
+    while tag := _next_tag(text, at):
+        drafts[-1].append(text[at : tag.start()])
+        if tag["slash"]:
+            thought += drafts[-1]
             drafts.append([])
-            kept, fenced, begin = at, False, skip_space(text, at)
-            first = begin
-    drafts[-1].append(text[kept:])
-    return join(*thought), ["".join(draft) for draft in drafts], False
+            at = tag.end()
+        else:
+            close = re.compile(f"</{tag['name']}>", re.IGNORECASE).search(text, tag.end())
+            thought.append(text[tag.end() : close.start() if close else None])
+            at, unclosed = close.end() if close else len(text), not close
+    drafts[-1].append(text[at:])
+    return join(*thought), ["".join(draft) for draft in drafts], unclosed
 
 
-def _in_sentence(text: str, start: int, end: int) -> bool:
-    after = skip_space(text, end)
-    if "\n" in text[end:after] or label_at(text, after) or text.startswith("<", after):
+def _next_tag(text: str, start: int) -> re.Match[str] | None:
+    if not _TAG.search(text, start):
+        return None
+    first = skip_space(text, start)
+    quote, fenced, mentioned = "", False, False
+    for found in _MARK.finditer(text, start):
+        mark = found[0]
+        if mark == "\n":
+            quote = ""
+        elif mark == "```":
+            fenced ^= found.start() > first
+        elif mark in _QUOTE_ENDS:
+            quote = "" if quote == mark else quote or mark
+        elif found["name"]:
+            if quote and _QUOTE_ENDS[quote].match(text, found.end()):
+                continue
+            before = text[max(start, found.start() - 60) : found.start()].rpartition("\n")[2]
+            if not found["slash"]:
+                if not fenced and (_is_lead_in(before) or _RUNS_ON.match(text, found.end())):
+                    return found
+                mentioned = True
+            elif mentioned and (fenced or before.strip()):
+                mentioned = False
+            elif not (before.strip() and _in_sentence(text, found)):
+                return found
+    return None
+
+
+def _is_lead_in(line: str) -> bool:
+    line = line.strip()
+    label = label_at(line, 0)
+    return not line or bool(label and label.end == len(line))
+
+
+def _in_sentence(text: str, tag: re.Match[str]) -> bool:
+    after = skip_space(text, tag.end())
+    if after == len(text) or "\n" in text[tag.end() : after] or label_at(text, after):
         return False
-    return text[start - 1] in " '(“「" or text[start - 1].isalpha() and not text[end].isupper()
+    return text[tag.start() - 1] in " '(“「" and text[after] != "<"
 
 
 def separate(message: AIMessage) -> tuple[str, str, bool]:
@@ -116,7 +123,7 @@ def join(*parts: str) -> str:
 def storable(reply: Reply) -> Reply:
     """Half a character is replaced in prose, and refused in a call, where it would be a guess."""
     for call in reply.calls:
-        _check([call.tool, call.args], -2)
+        _check([call.tool, call.args], 0)
     return replace(reply, thought=mend(reply.thought), answer=reply.answer and mend(reply.answer))
 
 
@@ -127,12 +134,12 @@ def mend(text: str) -> str:
 def _check(value: Any, depth: int) -> None:
     if isinstance(value, dict):
         value = [*value, *value.values()]
-    if isinstance(value, list) and depth < MAX_DEPTH:
+    if isinstance(value, list) and depth <= MAX_DEPTH:
         for item in value:
             _check(item, depth + 1)
     elif (
         isinstance(value, list)
         or (isinstance(value, str) and _SURROGATE.search(value))
-        or (isinstance(value, float) and value - value != 0)
+        or (isinstance(value, float) and not math.isfinite(value))
     ):
         raise Unreadable("arguments")

@@ -1,0 +1,59 @@
+"""Puts a run into a user's template."""
+
+from duract.dialects.arguments import Toolbox
+from duract.dialects.base import View
+from duract.dialects.labels import label_at
+from duract.dialects.notation import Notation
+from duract.dialects.template import TASK, Template
+from duract.dialects.transcript import Line, line_of, step_number
+
+
+def fill(
+    template: Template, notation: Notation, view: View, examples: list[Line], lines: list[Line]
+) -> list[Line]:
+    """Examples and earlier turns with no placeholder come before the template, and steps after."""
+    system = [line for line in lines if line.role == "system"]
+    lines = [line for line in lines if line.role != "system"]
+    start = max((at for at, line in enumerate(lines) if line.task is not None), default=None)
+    task = Line("user", "") if start is None else lines[start]
+    history, steps = lines[: start or 0], lines[0 if start is None else start + 1 :]
+
+    tools, slots = Toolbox(view.tools), template.placeholders
+    listed = [template.describe(each) or notation.describe(each, tools) for each in view.tools]
+    scratchpad = _scratchpad(template, notation, view, steps) if steps else ""
+    values = dict.fromkeys(TASK, task.task or "") | {
+        "tools": "\n".join(listed),
+        "tool_descs": "\n\n".join(listed),
+        "tool_names": ("," if "tool_descs" in slots else ", ").join(tools.exact),
+        "agent_scratchpad": scratchpad,
+        "chat_history": _text(history),
+        "examples": _text(examples),
+    }
+    *filled, last = map(line_of, template.fill(values))
+    last = last._replace(
+        text=last.text + ("" if "agent_scratchpad" in slots else scratchpad),
+        media=[block for line in (last, task, *steps) for block in line.media],
+    )
+    return [
+        *system,
+        *(() if "examples" in slots else examples),
+        *(() if "chat_history" in slots else history),
+        *filled,
+        last,
+    ]
+
+
+def _scratchpad(template: Template, notation: Notation, view: View, steps: list[Line]) -> str:
+    """A template that ends in `Thought:` has begun the first step, and gets the next begun too."""
+    text = _text(steps) + "\n"
+    if not template.ends_in_thought:
+        return text if template.text.endswith("\n") else "\n" + text
+    label = label_at(text, 0)
+    text = text[label.end :] if label and label.kind == "thought" else "\n" + text
+    if view.thought is not None or not notation.thoughts:
+        return text
+    return text + notation.label(notation.labels.thought, step_number(view.messages))
+
+
+def _text(lines: list[Line]) -> str:
+    return "\n".join(line.text for line in lines if line.text)
