@@ -1,0 +1,1 @@
+"""The wiring. `react.py` is the whole algorithm."""

@@ -1,0 +1,1 @@
+"""The nodes of the loop: `reason`, `approve`, `act` and `observe`, and what they share."""

@@ -1,1 +1,79 @@
-"""ReAct agents that last."""
+"""ReAct agents that last: approvals, crash recovery and inspection on LangGraph."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from duract.errors import (
+    DuractError,
+    ModelError,
+    OutcomeUnknown,
+    RunBusy,
+    RunCancelled,
+    RunNotFound,
+    RunWaiting,
+    StaleDecision,
+    StoreError,
+    UsageError,
+)
+from duract.options import Approval, Budget, Flag, Observations
+from duract.records import Call, Decision, Pending, Run, Step
+from duract.runs import Runs
+
+if TYPE_CHECKING:
+    from duract.dialects import Template
+    from duract.graphs.create import create_agent
+    from duract.graphs.nodes import Nodes
+    from duract.nodes.state import AgentState
+    from duract.store.checkpointer import Checkpointer
+    from duract.testing import ScriptedModel
+    from duract.tools.action import CallContext, action
+
+__all__ = [
+    "AgentState",
+    "Approval",
+    "Budget",
+    "Call",
+    "CallContext",
+    "Checkpointer",
+    "Decision",
+    "DuractError",
+    "Flag",
+    "ModelError",
+    "Nodes",
+    "Observations",
+    "OutcomeUnknown",
+    "Pending",
+    "Run",
+    "RunBusy",
+    "RunCancelled",
+    "RunNotFound",
+    "RunWaiting",
+    "Runs",
+    "ScriptedModel",
+    "StaleDecision",
+    "Step",
+    "StoreError",
+    "Template",
+    "UsageError",
+    "action",
+    "create_agent",
+]
+
+# Imported on first use, so that reading and deciding on runs never waits for langgraph.
+_LAZY = {
+    "AgentState": "duract.nodes.state",
+    "CallContext": "duract.tools.action",
+    "Checkpointer": "duract.store.checkpointer",
+    "Nodes": "duract.graphs.nodes",
+    "ScriptedModel": "duract.testing",
+    "Template": "duract.dialects",
+    "action": "duract.tools.action",
+    "create_agent": "duract.graphs.create",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'duract' has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)

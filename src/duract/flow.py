@@ -7,12 +7,16 @@ waits (which may touch the database) off the event loop.
 
 import asyncio
 import contextvars
+import inspect
 import os
+import threading
 import time
-from collections.abc import Awaitable, Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator, Sequence
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
@@ -34,6 +38,60 @@ def wait(blocking: Callable[[], T], awaitable: Callable[[], Awaitable[T]]) -> Fl
 
 def sleep(seconds: float) -> Flow[None]:
     return wait(lambda: time.sleep(seconds), lambda: asyncio.sleep(seconds))
+
+
+def call(
+    blocking: Callable[[], Any] | None,
+    awaitable: Callable[[], Awaitable[Any]] | None = None,
+    *,
+    timeout: float | None = None,
+) -> Flow[Any]:
+    """Waits for a user's function, whether it has a sync form, an async form or both.
+
+    At the timeout a coroutine is cancelled. A thread cannot be, and is left to finish unheard.
+    """
+    late = TimeoutError(f"no result after {timeout} s")
+
+    def by_blocking() -> Any:
+        if blocking and timeout is None:
+            return blocking()
+        future = _in_thread(blocking) if blocking else _on_shared_loop(awaitable)
+        if not futures.wait([future], timeout).done:
+            future.cancel()
+            raise late
+        return future.result()
+
+    async def by_awaiting() -> Any:
+        work = awaitable() if awaitable else asyncio.wrap_future(_in_thread(blocking))
+        future = asyncio.ensure_future(work)
+        try:
+            if not (await asyncio.wait([future], timeout=timeout))[0]:
+                raise late
+        finally:
+            future.cancel()
+        return future.result()
+
+    result = yield from wait(by_blocking, by_awaiting)
+    if inspect.isawaitable(result):  # a plain function that wraps an async one
+        return (yield from call(None, lambda: result, timeout=timeout))
+    return result
+
+
+def together(flows: Sequence[Flow[None]]) -> Flow[None]:
+    """Runs flows side by side. All of them end before the first error is raised."""
+
+    def by_blocking() -> list[BaseException | None]:
+        return [future.exception() for future in [_in_thread(partial(run, f)) for f in flows]]
+
+    async def by_awaiting() -> list[BaseException | None]:
+        return await asyncio.gather(*map(arun, flows), return_exceptions=True)
+
+    if len(flows) == 1:
+        return (yield from flows[0])
+    for error in (yield from wait(by_blocking, by_awaiting)):
+        if error is not None:
+            raise error
+    return None
 
 
 def run(flow: Flow[T]) -> T:
@@ -58,18 +116,85 @@ async def arun(flow: Flow[T]) -> T:
     return step[0]
 
 
+@contextmanager
+def finishing(finish: Callable[[BaseException | None], Flow[None]]) -> Iterator[None]:
+    """Runs `finish` when the block ends, with its error if it has one."""
+    try:
+        yield
+    except BaseException as error:
+        run(finish(error))
+        raise
+    run(finish(None))
+
+
+@asynccontextmanager
+async def afinishing(finish: Callable[[BaseException | None], Flow[None]]) -> AsyncIterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        await arun(finish(error))
+        raise
+    await arun(finish(None))
+
+
 async def off_loop(function: Callable[..., T], *args: Any) -> T:
-    """Runs short blocking work on threads of our own, where slow tools cannot starve it."""
+    """Runs short blocking work on threads of our own, where slow tools cannot starve it.
+
+    If cancelled, it lets the work end first, so that cleaning up cannot race with it.
+    """
     context = contextvars.copy_context()
-    return await asyncio.get_running_loop().run_in_executor(
+    work = asyncio.get_running_loop().run_in_executor(
         _threads(os.getpid()), lambda: context.run(function, *args)
     )
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:
+        await asyncio.wait([work])
+        raise
 
 
 @cache
 def _threads(pid: int) -> ThreadPoolExecutor:
     """One pool per process, since a forked child inherits no threads."""
     return ThreadPoolExecutor(16, thread_name_prefix="duract")
+
+
+def _in_thread(function: Any) -> Future[Any]:
+    """On a daemon thread, so that a hung tool cannot keep the process from exiting."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function())
+        except StopIteration as error:  # an asyncio future cannot carry it
+            future.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    return future
+
+
+def _on_shared_loop(function: Any) -> Future[Any]:
+    """One loop for all of a sync program's async tools, whose clients may be tied to a loop."""
+
+    async def work() -> Any:
+        return await function()
+
+    with _starting:
+        loop = _shared_loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(work(), loop)
+
+
+_starting = threading.Lock()
+
+
+@cache
+def _shared_loop(pid: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="duract-tools", daemon=True).start()
+    return loop
 
 
 def _advance(flow: Flow[T], value: Any, error: Exception | None) -> _Wait | tuple[T]:

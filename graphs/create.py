@@ -1,0 +1,110 @@
+"""`create_agent`."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from langchain_core.messages import SystemMessage
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
+
+from duract.dialects.base import Language
+from duract.errors import UsageError
+from duract.graphs.agent import Agent
+from duract.graphs.nodes import Nodes
+from duract.graphs.react import react
+from duract.nodes.setup import DialectName
+from duract.options import Approval, Budget, Observations
+from duract.store.checkpointer import Checkpointer
+from duract.store.database import Location, locate
+
+
+def create_agent(
+    model: Any,
+    tools: Iterable[object] = (),
+    *,
+    system_prompt: str | SystemMessage | None = None,
+    dialect: DialectName = "auto",
+    language: Language = "en",
+    template: Any = None,
+    exemplars: Any = None,
+    approve: Approval | Collection[str] | bool | None = None,
+    budget: Budget | None = None,
+    observations: Observations | None = None,
+    context_window: int | None = None,
+    response_format: Any = None,
+    state_schema: type[Any] | None = None,
+    context_schema: type[Any] | None = None,
+    store: BaseStore | None = None,
+    interrupt_before: Sequence[str] | None = None,
+    db: Location = None,
+    checkpointer: BaseCheckpointSaver[Any] | Literal["default"] | None = "default",
+    name: str | None = None,
+    source: str | None = None,
+) -> Agent:
+    """Makes a durable ReAct agent, as an ordinary compiled LangGraph graph.
+
+    Args:
+        model: A LangChain chat model, or a spec such as "openai:gpt-4o" or "local".
+        tools: Functions, LangChain tools, `@action`s or other agents.
+        system_prompt: Instructions for the model.
+        dialect: How the model writes its actions. "auto" prefers tool calling.
+        language: The language of all that duract says to the model.
+        template: Your own ReAct prompt: text, a file, a `PromptTemplate` or a `Template`.
+        exemplars: Few-shot trajectories: text, a file or earlier runs.
+        approve: The tools that always need approval, True for all, or an `Approval`.
+        budget: Limits for each turn. By default, 50 steps.
+        observations: The size of observations, your own check of them, and the repeat limit.
+        context_window: In tokens. By default the model's own if it is known, else 32,000.
+        response_format: A type or a JSON Schema for `structured_response`.
+        state_schema: A TypedDict of your own state keys.
+        context_schema: The type of the runtime context.
+        store: LangGraph's long-term memory, for tools.
+        interrupt_before: Nodes before which to pause.
+        db: A SQLite path or a Postgres URL. By default DURACT_DB, else .duract/runs.db.
+        checkpointer: By default duract's, on `db`. None uses the parent graph's or the server's.
+        name: Names the agent in `duract ls`, and as another agent's tool.
+        source: Where this agent can be imported from, as "FILE.py:NAME" or "module:NAME", so
+            that the CLI, the page and workers can carry its runs on.
+    """
+    db, tools = locate(db), list(tools) if isinstance(tools, Iterator) else tools
+    remake = partial(create_agent, **locals())
+    nodes = Nodes(
+        model,
+        tools,
+        system_prompt=system_prompt,
+        dialect=dialect,
+        language=language,
+        template=template,
+        exemplars=exemplars,
+        approve=approve,
+        budget=budget,
+        observations=observations,
+        context_window=context_window,
+        response_format=response_format,
+        state_schema=state_schema,
+        db=db,
+        name=name,
+    )
+    if checkpointer == "default":
+        checkpointer = Checkpointer(db, schemas=[state_schema, response_format])
+    agent = Agent.compile(
+        react(nodes, state_schema, context_schema),
+        nodes._setup,
+        remake,
+        checkpointer=checkpointer,
+        store=store,
+        interrupt_before=list(interrupt_before or ()),
+    )
+    if source:
+        agent.remember({"agent": absolute(source)})
+    return agent
+
+
+def absolute(source: str) -> str:
+    """The same agent, named so that it can be found from any folder."""
+    where, _, name = source.rpartition(":")
+    if not where or not name.isidentifier():
+        raise UsageError(f"{source!r} does not name an agent. Write FILE.py:NAME or module:NAME.")
+    return f"{Path(where).expanduser().resolve()}:{name}" if where.endswith(".py") else source

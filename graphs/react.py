@@ -1,0 +1,32 @@
+"""The ReAct loop (Yao et al., arXiv 2210.03629).
+
+START → reason ─┬─ calls → (approve) → act → observe → reason
+                ├─ unreadable reply → observe → reason
+                └─ final answer → END
+"""
+
+from typing import Any
+
+from langgraph.graph import END, START, StateGraph
+
+from duract.graphs.nodes import Nodes
+from duract.graphs.schemas import output_of, state_with
+
+
+def react(
+    nodes: Nodes, state_schema: Any = None, context_schema: Any = None
+) -> StateGraph[Any, Any]:
+    state = state_with(state_schema)
+    graph = StateGraph(state, context_schema, output_schema=output_of(state))
+
+    graph.add_node("reason", nodes.reason)
+    graph.add_node("approve", nodes.approve)
+    graph.add_node("act", nodes.act)
+    graph.add_node("observe", nodes.observe)
+
+    graph.add_edge(START, "reason")
+    graph.add_conditional_edges("reason", nodes.route, ["approve", "act", "observe", END])
+    graph.add_edge("approve", "act")
+    graph.add_edge("act", "observe")
+    graph.add_edge("observe", "reason")
+    return graph

@@ -1,0 +1,139 @@
+"""What is pending, as LangGraph interrupts; and `Command(resume=...)`, as decisions.
+
+The journal alone knows what has been decided. LangGraph pairs resume values with interrupts by
+their order and replays them, so duract never reads an answer from `interrupt()`.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langgraph.types import Interrupt
+
+from duract.errors import StaleDecision, UsageError
+from duract.records import Pending
+from duract.store.decisions import Verdict, decide
+from duract.store.log import Log
+from duract.store.rows import INTERRUPT_PREFIX, interrupt_id, to_json
+
+_ALLOWED = {
+    "approval": ["approve", "edit", "reject", "respond"],
+    "in_doubt": ["respond", "retry"],  # not "approve": an approval sent twice must not be a retry
+}
+
+
+def batches(pending: Sequence[Pending]) -> dict[str, list[Pending]]:
+    """By interrupt id: one batch for each run's calls, and one for each question."""
+    by_run: dict[str, list[Pending]] = {}
+    for item in pending:
+        if item.kind != "question":
+            by_run.setdefault(item.run_id, []).append(item)
+    calls = {interrupt_id([p.interrupt_id for p in batch]): batch for batch in by_run.values()}
+    return calls | {item.interrupt_id: [item] for item in pending if item.kind == "question"}
+
+
+def interrupts(pending: Sequence[Pending], refusal: str | None) -> list[Interrupt]:
+    """`refusal` says why the last resume value was not taken."""
+    return [
+        Interrupt(batch[0].detail if batch[0].kind == "question" else _request(batch, refusal), id)
+        for id, batch in batches(pending).items()
+    ]
+
+
+def _request(batch: Sequence[Pending], refusal: str | None) -> dict[str, Any]:
+    return {
+        "action_requests": [
+            {"id": p.id, "kind": p.kind, "name": p.tool, "args": p.args, "description": _ask(p)}
+            for p in batch
+        ],
+        "review_configs": [
+            {"action_name": p.tool, "allowed_decisions": _ALLOWED[p.kind]} for p in batch
+        ],
+        "run_id": batch[0].run_id,
+        **({"error": refusal} if refusal else {}),
+    }
+
+
+def _ask(pending: Pending) -> str:
+    call = f"{pending.tool} {to_json(pending.args)}"
+    if pending.kind == "approval":
+        return f"Approve {call}?"
+    return f"{call} may or may not have run. {pending.detail} Respond with its result, or retry."
+
+
+def is_ours(interrupt: Interrupt) -> bool:
+    return interrupt.id.startswith(INTERRUPT_PREFIX)
+
+
+def is_decisions(value: Any) -> bool:
+    return isinstance(value, Mapping) and "decisions" in value
+
+
+def is_addressed(value: Any) -> bool:
+    """Whether a resume value maps interrupt ids to answers."""
+    ids = value if isinstance(value, Mapping) else ()
+    return bool(ids) and all(re.fullmatch("[0-9a-f]{32}", str(id)) for id in ids)
+
+
+def take_answers(log: Log, run_id: str, pending: Sequence[Pending], resume: Any) -> None:
+    """Records all the decisions in a resume value, or raises and records none."""
+    waiting = batches(pending)
+    with log.db.write():
+        if is_addressed(resume):
+            for id, value in resume.items():
+                if id not in waiting:
+                    raise StaleDecision(f"Interrupt {id} of run {run_id!r} is no longer waiting.")
+                _take(log, run_id, waiting[id], value)
+        elif not waiting:
+            raise StaleDecision(f"Nothing in run {run_id!r} is waiting for a decision.")
+        elif len(waiting) == 1 or _names_calls(resume):
+            _take(log, run_id, pending, resume)
+        else:
+            raise UsageError(f"Run {run_id!r} has several interrupts. Name each by its id.")
+
+
+def _names_calls(resume: Any) -> bool:
+    decisions = resume["decisions"] if is_decisions(resume) else None
+    return isinstance(decisions, list) and all(isinstance(d, dict) and "id" in d for d in decisions)
+
+
+def _take(log: Log, run_id: str, batch: Sequence[Pending], value: Any) -> None:
+    first = batch[0]
+    if first.kind == "question" and not _names_calls(value):
+        decide(
+            log, run_id, Verdict("respond", first.id, None, value, None, True, first.interrupt_id)
+        )
+        return
+    decisions = value["decisions"] if is_decisions(value) else None
+    if not (decisions and isinstance(decisions, list) and all(type(d) is dict for d in decisions)):
+        raise UsageError('Resume with {"decisions": [{"type": "approve", "id": CALL_ID}, ...]}.')
+    if not _names_calls(value) and len(decisions) != len(batch):
+        raise StaleDecision(
+            f"{len(batch)} calls of run {run_id!r} are waiting, and {len(decisions)} decisions "
+            "came. Send one for each, or give each the id of its call."
+        )
+    by_id = {item.id: item for item in batch}
+    for position, decision in enumerate(decisions):
+        call_id = str(decision["id"]) if "id" in decision else batch[position].id
+        if call_id not in by_id:
+            raise StaleDecision(f"Call {call_id!r} of run {run_id!r} is not waiting.")
+        decide(log, run_id, _verdict(decision, by_id[call_id]))
+
+
+def _verdict(decision: dict[str, Any], pending: Pending) -> Verdict:
+    kind, by, text = decision.get("type"), decision.get("by"), decision.get("message")
+    by = None if by is None else str(by)
+    if kind == "edit":
+        edited = decision.get("edited_action")
+        if not isinstance(edited, dict) or not isinstance(edited.get("args"), dict):
+            raise UsageError('An edit needs "edited_action": {"name": ..., "args": {...}}.')
+        if edited.get("name", pending.tool) != pending.tool:
+            raise UsageError(f"An edit may change the arguments of {pending.tool}, not the tool.")
+        return Verdict("approve", pending.id, by, args=edited["args"], merge=False)
+    if kind == "respond" and text is None:
+        raise UsageError('A response needs a "message".')
+    if kind == "respond" and pending.kind == "in_doubt":
+        return Verdict("settle", pending.id, by, text)
+    if kind not in ("approve", "reject", "respond", "retry"):
+        raise UsageError(f"A decision is approve, edit, reject, respond or retry, not {kind!r}.")
+    return Verdict(kind, pending.id, by, text)

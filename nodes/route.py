@@ -1,0 +1,18 @@
+"""The conditional edge after `reason`."""
+
+from typing import Literal
+
+from langchain_core.messages import AIMessage
+
+from duract.messages import marks
+from duract.nodes.state import AgentState
+
+
+def route(state: AgentState) -> Literal["approve", "act", "observe", "__end__"]:
+    reply = state["messages"][-1]
+    ours = marks(reply)
+    if isinstance(reply, AIMessage) and reply.tool_calls:
+        return "approve" if ours.get("gated") else "act"
+    if "problem" in ours and "stopped" not in ours:
+        return "observe"
+    return "__end__"

@@ -1,0 +1,131 @@
+"""Chooses what the model sees of a history that may be far larger than its window.
+
+Near the limit, the older half goes at once and a digest takes its place, so the prompt's prefix
+changes rarely. The state and the record keep everything.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage, ToolMessage
+
+from duract.messages import is_task, note
+from duract.nodes.state import Progress
+from duract.nodes.words import Words
+from duract.store.rows import to_json
+
+FULL = 0.8
+"""The share of the window at which to compact, which leaves room for the reply."""
+KEPT = 0.3
+DIGEST = 0.06
+_BYTES_PER_TOKEN = 3
+"""Fewer than English needs, and about right for Chinese and JSON."""
+
+
+def size_of(messages: Sequence[Any]) -> int:
+    """An estimate in tokens, which errs on the high side."""
+    total = 0
+    for message in messages:
+        own = vars(message)
+        text = message.content if isinstance(message.content, str) else message.text
+        for extra in own.get("tool_calls"), own.get("additional_kwargs"):
+            text += str(extra) if extra else ""
+        total += len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 4
+    return total
+
+
+def fit(history: Sequence[BaseMessage], progress: Progress, window: int, fixed: int) -> None:
+    """Moves the cut if the next prompt would be too large. `fixed` is for tools and the like."""
+    if not progress.seen:
+        progress.size = fixed
+    progress.size += size_of(history[max(progress.seen, progress.cut) :])
+    progress.seen = len(history)
+    if progress.size <= window * FULL:
+        return
+    cut, kept = len(history), 0
+    for index in range(len(history) - 1, progress.cut - 1, -1):
+        kept += size_of([history[index]])
+        if kept > window * KEPT and cut < len(history):
+            break
+        if history[index].type == "ai" or is_task(history[index]):
+            cut = index  # never between a call and its result
+    if cut < len(history):
+        progress.cut = cut
+    head = _head(history, progress)
+    progress.size = fixed + size_of(head) + int(window * DIGEST) + size_of(history[progress.cut :])
+
+
+def visible(
+    history: Sequence[BaseMessage], progress: Progress, window: int, words: Words
+) -> list[BaseMessage]:
+    tail = _paired(history[progress.cut :], words)
+    if progress.size > window * FULL:
+        tail = _squeezed(tail, window, words)
+    if not progress.cut:
+        return tail
+    return [*_head(history, progress), _digest(history, progress.cut, window, words), *tail]
+
+
+def clipped(text: str, call_id: str, limit: int, words: Words, start: int = 0) -> str:
+    end = start + limit
+    if len(text) <= end:
+        return text[start:]
+    return text[start:end] + words.clipped.format(left=len(text) - end, position=f"{call_id}:{end}")
+
+
+def _head(history: Sequence[BaseMessage], progress: Progress) -> list[BaseMessage]:
+    """What is kept from before the cut: the opening system messages, and the task."""
+    head = [message for message in history[: min(progress.cut, 4)] if message.type == "system"]
+    if progress.task < progress.cut and is_task(history[progress.task]):
+        head.append(history[progress.task])
+    return head
+
+
+def _digest(history: Sequence[Any], cut: int, window: int, words: Words) -> BaseMessage:
+    lines: list[str] = []
+    results: dict[str, str] = {}
+    room = window * DIGEST * _BYTES_PER_TOKEN - 300
+    for message in reversed(history[max(cut - 40, 0) : cut]):
+        if message.type == "tool":
+            results[message.tool_call_id] = message.text[:100]
+        elif is_task(message):
+            lines.append(f"{words.user}: {message.text[:200]}")
+        for call in reversed(message.tool_calls if message.type == "ai" else ()):
+            args, result = to_json(call["args"])[:100], results.get(call["id"], "")
+            lines.append(f"{call['id']}:0 {call['name']} {args} -> {result}")
+    kept = []
+    for line in lines:
+        if (room := room - len(line.encode(errors="replace"))) < 0:
+            break
+        kept.append(" ".join(line.split()))
+    return note("\n".join([words.compacted.format(count=cut), *reversed(kept)]))
+
+
+def _paired(messages: Sequence[Any], words: Words) -> list[BaseMessage]:
+    """Providers refuse a call without its result, and a result without its call."""
+    paired: list[BaseMessage] = []
+    unanswered: list[str] = []
+    for message in messages:
+        kind = message.type
+        if kind == "tool":
+            if message.tool_call_id not in unanswered:
+                continue
+            unanswered.remove(message.tool_call_id)
+        else:
+            if unanswered:
+                paired += [ToolMessage(words.no_result, tool_call_id=id) for id in unanswered]
+            unanswered = [call["id"] for call in message.tool_calls] if kind == "ai" else []
+        paired.append(message)
+    return paired + [ToolMessage(words.no_result, tool_call_id=id) for id in unanswered]
+
+
+def _squeezed(messages: list[Any], window: int, words: Words) -> list[BaseMessage]:
+    """The last resort, for one step whose results alone overfill the window."""
+    results = sum(message.type == "tool" for message in messages)
+    limit = max(int(window * KEPT) // max(results, 1), 50)
+    return [
+        m.model_copy(update={"content": clipped(m.text, m.tool_call_id, limit, words)})
+        if m.type == "tool"
+        else m
+        for m in messages
+    ]

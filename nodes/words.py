@@ -1,0 +1,98 @@
+"""Everything that the nodes say to the model, in each language."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Words:
+    unknown_tool: str
+    unfit: str
+    missing: str
+    unknown: str
+    invalid: str
+    error: str
+    empty: str
+    rejected: str
+    reason: str
+    expired: str
+    edited: str
+    answered: str
+    skipped: str
+    no_result: str
+    flagged: str
+    repeated: str
+    clipped: str
+    read_more: str
+    bad_position: str
+    compacted: str
+    user: str
+    closing: str
+    no_answer: str
+    go_on: str
+    format: str
+    unfit_answer: str
+    not_json: str
+
+
+EN = Words(
+    unknown_tool="There is no tool named {tool}, so nothing ran. The tools are: {tools}.",
+    unfit="Nothing ran, because the arguments do not fit {tool}: {faults}. It takes: {schema}",
+    missing="{field} is missing",
+    unknown="there is no {field}",
+    invalid="{field} is not valid ({detail})",
+    error="Error: {error}",
+    empty="(The tool returned nothing.)",
+    rejected="A person rejected this call, so it did not run. Do not ask for it again.",
+    reason=" Their reason: {reason}",
+    expired="Nobody approved this call in time, so it did not run.",
+    edited="(A person changed the arguments, and it ran with {args}. Accept the change.)\n{text}",
+    answered="(The tool did not run. A person answered in its place.)\n{text}",
+    skipped="This call was cancelled before it finished.",
+    no_result="No result was recorded for this call.",
+    flagged="{text}\n(Warning about this result: {warning})",
+    repeated="\n(You already did this and got the same result. Do something else, or answer.)",
+    clipped='\n({left} more characters. To read on, call read_more with position "{position}".)',
+    read_more="Read on in a result that was shortened, from the position that it gave.",
+    bad_position="There is no such position. Copy one from a shortened result.",
+    compacted="({count} earlier messages are left out to save space. The latest of them, in short, "
+    "each with the position from which read_more gives its result:)",
+    user="User",
+    closing="You cannot use tools any more. Give your best final answer now, from what you know.",
+    no_answer="The run stopped at its limit before it had an answer.",
+    go_on="You may use tools again. Go on with the task from where you were.",
+    format="Your final answer must be one JSON value, and nothing else, that fits this schema: "
+    "{schema}",
+    unfit_answer="Your answer does not fit the schema: {faults}. Give it again, corrected.",
+    not_json="it is not valid JSON",
+)
+
+ZH = Words(
+    unknown_tool="没有名为 {tool} 的工具，因此未执行任何操作。可用的工具有：{tools}。",
+    unfit="参数不符合 {tool} 的要求，因此未执行：{faults}。参数格式：{schema}",
+    missing="缺少 {field}",
+    unknown="没有 {field} 这一项",
+    invalid="{field} 的值无效",
+    error="出错：{error}",
+    empty="（工具没有返回内容。）",
+    rejected="审批人拒绝了这次调用，因此未执行。请不要再次发起。",
+    reason="理由：{reason}",
+    expired="这次调用未在期限内获得批准，因此未执行。",
+    edited="（审批人修改了参数，实际执行的是 {args}。请接受这一修改。）\n{text}",
+    answered="（工具未执行，以下是人工给出的回复。）\n{text}",
+    skipped="这次调用在完成前被取消。",
+    no_result="这次调用没有留下结果。",
+    flagged="{text}\n（关于此结果的警告：{warning}）",
+    repeated="\n（你已经做过同样的操作，结果也相同。请换一种做法，或者给出答案。）",
+    clipped='\n（还有 {left} 个字符。如需继续阅读，请调用 read_more，位置为 "{position}"。）',
+    read_more="从给出的位置起，继续阅读被截短的结果。",
+    bad_position="没有这个位置。请照抄被截短的结果中给出的位置。",
+    compacted="（为节省篇幅，省略了之前的 {count} 条消息。以下是其中最近几条的摘要，"
+    "开头是用 read_more 读取其结果的位置：）",
+    user="用户",
+    closing="你不能再使用工具了。请根据已有的信息，现在就给出最好的最终答案。",
+    no_answer="运行已达到上限，尚未得出答案。",
+    go_on="你可以继续使用工具了。请从停下的地方继续完成任务。",
+    format="最终答案必须只包含一个 JSON 值，并符合以下结构：{schema}",
+    unfit_answer="你的答案不符合要求的结构：{faults}。请改正后重新给出。",
+    not_json="不是有效的 JSON",
+)

@@ -1,0 +1,110 @@
+"""Every private or beta name of LangGraph that duract relies on, guarded by its own tests."""
+
+import itertools
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackManager
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph._internal import _constants as keys
+from langgraph._internal._config import DEFAULT_RECURSION_LIMIT, ensure_config
+from langgraph._internal._runnable import RunnableCallable
+from langgraph._internal._serde import collect_allowlist_from_schemas
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.pregel._messages import StreamMessagesHandler
+from langgraph.runtime import Runtime
+from langgraph.types import _interrupt_id
+
+__all__ = ["DEFAULT_RECURSION_LIMIT", "ensure_config"]
+
+SEPARATOR = keys.NS_SEP
+UNADDRESSED = (keys.NULL_TASK_ID, keys.RESUME)
+"""The task and channel under which a resume value that names no interrupt is stored."""
+
+
+def runnable(
+    name: str, function: Callable[..., Any], coroutine: Callable[..., Awaitable[Any]]
+) -> Runnable[Any, Any]:
+    """A node or router with a sync and an async form, and none of RunnableLambda's overhead."""
+    return RunnableCallable(function, coroutine, name=name, trace=False, recurse=False)
+
+
+def classes_in(schemas: Sequence[Any]) -> set[tuple[str, ...]]:
+    return collect_allowlist_from_schemas(schemas=list(schemas))
+
+
+def needs_ancestors(metadata: Mapping[str, Any]) -> bool:
+    """Whether a checkpoint's `DeltaChannel`s are rebuilt from the checkpoints before it."""
+    return bool(metadata.get("counters_since_delta_snapshot"))
+
+
+def in_task(config: RunnableConfig) -> bool:
+    return keys.CONFIG_KEY_TASK_ID in config["configurable"]
+
+
+def saver(config: RunnableConfig, default: object = None) -> BaseCheckpointSaver[Any] | None:
+    found = config["configurable"].get(keys.CONFIG_KEY_CHECKPOINTER, default)
+    return found if isinstance(found, BaseCheckpointSaver) else None
+
+
+def runtime(config: RunnableConfig) -> Runtime[Any]:
+    found: Runtime[Any] = config["configurable"].get(keys.CONFIG_KEY_RUNTIME) or Runtime()
+    return found
+
+
+def saves_only_at_exit(config: RunnableConfig) -> bool:
+    return bool(config["configurable"].get(keys.CONFIG_KEY_DURABILITY) == "exit")
+
+
+def streams_messages(config: RunnableConfig) -> bool:
+    callbacks = config.get("callbacks")
+    handlers = callbacks.handlers if isinstance(callbacks, BaseCallbackManager) else callbacks
+    return any(isinstance(handler, StreamMessagesHandler) for handler in handlers or ())
+
+
+def addressed_answers(config: RunnableConfig) -> Mapping[str, Any]:
+    """What `Command(resume={interrupt id: value})` brought to this invocation."""
+    found: Mapping[str, Any] = config["configurable"].get(keys.CONFIG_KEY_RESUME_MAP) or {}
+    return found
+
+
+def unaddressed_answer(config: RunnableConfig, *, consume: bool = False) -> Any:
+    return config["configurable"][keys.CONFIG_KEY_SCRATCHPAD].get_null_resume(consume)
+
+
+def for_subgraph(config: RunnableConfig) -> RunnableConfig:
+    """Settles now, and not later inside LangGraph, which namespace a nested graph will use."""
+    conf = dict(config["configurable"])
+    scratchpad = conf[keys.CONFIG_KEY_SCRATCHPAD]
+    if earlier := scratchpad.subgraph_counter():
+        conf["checkpoint_ns"] += f"{SEPARATOR}{earlier}"
+    conf[keys.CONFIG_KEY_SCRATCHPAD] = replace(scratchpad, subgraph_counter=lambda: 0)
+    return {**config, "configurable": conf}
+
+
+def for_call(
+    config: RunnableConfig, call_id: str, answers: Mapping[str, Any], latest: Mapping[str, Any]
+) -> RunnableConfig:
+    """Gives a call a namespace and interrupts of its own, as if it were a task.
+
+    LangGraph pairs a task's interrupts and subgraphs with their answers by order of arrival, so
+    calls that shared a task would get each other's. `answers` holds all that the call was told
+    by interrupt id, and `latest` those that it has yet to use.
+    """
+    conf = dict(config["configurable"])
+    task = conf["checkpoint_ns"].rpartition(":")[0]
+    namespace = conf["checkpoint_ns"] = f"{task}:{call_id}"
+    ids: Iterator[str] = (_interrupt_id(namespace, n) for n in itertools.count())
+    conf[keys.CONFIG_KEY_SCRATCHPAD] = replace(
+        conf[keys.CONFIG_KEY_SCRATCHPAD],
+        resume=[answers[id] for id in itertools.takewhile(answers.__contains__, ids)],
+        get_null_resume=lambda consume=False: None,
+        interrupt_counter=itertools.count().__next__,
+        subgraph_counter=itertools.count().__next__,
+    )
+    conf[keys.CONFIG_KEY_RESUME_MAP] = latest
+    conf[keys.CONFIG_KEY_RESUMING] = True  # a graph inside the call goes on if it had begun
+    send = conf[keys.CONFIG_KEY_SEND]
+    conf[keys.CONFIG_KEY_SEND] = lambda writes: send([w for w in writes if w[0] != keys.RESUME])
+    return {**config, "configurable": conf}

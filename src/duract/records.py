@@ -1,0 +1,148 @@
+"""What a run looks like from outside: runs, steps, calls, decisions and what is pending.
+
+Times are seconds since the Unix epoch.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from typing import Any, Literal
+
+Status = Literal["running", "waiting", "paused", "crashed", "failed", "cancelled", "done"]
+CallStatus = Literal[
+    "planned",  # asked for, not begun
+    "waiting",  # for approval
+    "approved",
+    "running",
+    "suspended",  # the tool, or an agent inside it, stopped to wait; it restarts from its top
+    "in_doubt",
+    "done",
+    "error",  # the tool raised
+    "invalid",  # an unknown tool or unfit arguments; nothing ran
+    "rejected",
+    "answered",  # by a person, in the tool's place
+    "skipped",  # the run was cancelled or moved on before it began
+]
+DecisionKind = Literal["approve", "edit", "reject", "respond", "settle", "retry", "expire"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One entry of the audit trail."""
+
+    kind: DecisionKind
+    call_id: str
+    by: str | None
+    at: float
+    text: str | None = None
+    """The reason, the response or the settled result."""
+    before: dict[str, Any] | None = None
+    after: dict[str, Any] | None = None
+    """For an edit, the arguments as asked and as approved."""
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    tool: str
+    args: dict[str, Any]
+    """What ran or will run, after any edit."""
+    status: CallStatus
+    observation: str | None
+    """The whole text for the model, of which it may have been shown a part."""
+    result: str | None
+    """What the tool returned or raised, before any check."""
+    seconds: float
+    sources: list[dict[str, str]]
+    decision: Decision | None
+    """The latest of `decisions`."""
+    decisions: list[Decision]
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    """Counted from 1, across all turns."""
+    task: str | None
+    """The user's message, on the first step of a turn."""
+    thought: str
+    calls: list[Call]
+    answer: str | None
+    problem: str | None
+    """Why the reply could not be used; `reply` then holds it."""
+    reply: str | None
+    model: str
+    input_tokens: int
+    output_tokens: int
+    started: float
+    seconds: float
+    """The model's time. Each call has its own."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A call that waits for a person."""
+
+    id: str
+    kind: Literal["approval", "in_doubt", "question"]
+    tool: str
+    args: dict[str, Any]
+    run_id: str
+    """The run that made the call, which may be nested in the one that lists it."""
+    step: int
+    detail: Any
+    """Why the call is in doubt, or what the tool passed to `interrupt()`."""
+    since: float
+    expires: float | None
+    interrupt_id: str
+    """Names this one wait. If the call has to wait again, it gets another."""
+
+
+@dataclass
+class Run:
+    id: str
+    status: Status
+    task: str
+    """The latest turn's message; `answer` is the latest turn's too."""
+    answer: str | None
+    stopped: str | None
+    """What forced the answer, if anything: "steps", "tokens", "seconds" or "repeats"."""
+    error: str | None
+    pending: list[Pending]
+    name: str
+    parent: str | None
+    """For a nested run, the run or the thread that it is nested in."""
+    forked_from: str | None
+    forked_at: int | None
+    step_count: int
+    input_tokens: int
+    output_tokens: int
+    created: float
+    updated: float
+    _read_steps: Callable[[str], Sequence[Step]] = field(repr=False, compare=False)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Read with the run by `Runs.get`, and on first use after `Runs.list`."""
+        return list(self._read_steps(self.id))
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """The audit trail, oldest first."""
+        made = [d for step in self.steps for call in step.calls for d in call.decisions]
+        return sorted(made, key=lambda decision: decision.at)
+
+    def to_dict(self, *, steps: bool = True) -> dict[str, Any]:
+        """The run as JSON values."""
+        data = {name: getattr(self, name) for name in _RUN_FIELDS}
+        data["pending"] = [asdict(pending) for pending in self.pending]
+        if steps:
+            data["steps"] = [asdict(step) for step in self.steps]
+        return data
+
+
+_RUN_FIELDS = [f.name for f in fields(Run) if not f.name.startswith("_")]

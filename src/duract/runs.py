@@ -1,0 +1,200 @@
+"""Reads, decides on and steers runs by id alone: no agent, model key or langgraph is needed."""
+
+import builtins
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, get_args
+
+from duract.errors import RunBusy, RunNotFound, UsageError
+from duract.options import require_positive
+from duract.records import Run, Status
+from duract.store import forks, pruning
+from duract.store.database import Location, locate
+from duract.store.decisions import Verdict, decide
+from duract.store.journal import skip_calls
+from duract.store.log import Log
+from duract.store.prompts import read_prompt
+from duract.store.rows import short_id
+
+MAX_ID_CHARS = 200
+
+
+class Runs:
+    """The runs in one database, which reading never creates.
+
+    A decision is only recorded here. The run goes on when a worker picks it up, or at
+    `agent.invoke(None, {"configurable": {"thread_id": run_id}})`.
+    """
+
+    def __init__(self, db: Location = None) -> None:
+        self._log = Log(locate(db))
+
+    def list(
+        self, status: Status | None = None, *, search: str = "", limit: int | None = None
+    ) -> builtins.list[Run]:
+        """Newest first. `search` looks in the id, the task and the answer."""
+        statuses = _statuses(status or ())
+        require_positive("limit", limit)
+        log = self._log
+        if not log.db.open(create=False):
+            return []
+        with log.db.read():
+            rows, pending = log.select(statuses, search, limit), log.pending()
+        found = (log.public(row, pending.get(row.id, [])) for row in rows)
+        settled = (log.summary(run.id) if run.status == "crashed" else run for run in found)
+        return [run for run in settled if status in (None, run.status)]
+
+    def get(self, id: str) -> Run:
+        run = self._open(id).summary(id)
+        run.steps  # noqa: B018 (read now, so that the run is a snapshot)
+        return run
+
+    def prompt(self, id: str, step: int) -> builtins.list[dict[str, Any]]:
+        """The messages that the model got at a step. Bound tools come first, as role "tools"."""
+        log = self._open(id)
+        count = log.row(id).step_count
+        if not (1 <= step <= count and (prompt := read_prompt(log.db, id, step))):
+            raise UsageError(f"Run {id!r} has no prompt for step {step}; it has {count} steps.")
+        return prompt
+
+    def approve(
+        self, id: str, call_id: str, by: str | None = None, args: dict[str, Any] | None = None
+    ) -> None:
+        """Lets a call run. `args` changes some of its arguments, and must fit the tool."""
+        decide(self._open(id), id, Verdict("approve", call_id, by, args=args))
+
+    def reject(self, id: str, call_id: str, reason: str = "", by: str | None = None) -> None:
+        """Keeps a call from running. The model reads the reason."""
+        decide(self._open(id), id, Verdict("reject", call_id, by, reason))
+
+    def respond(self, id: str, call_id: str, text: Any, by: str | None = None) -> None:
+        """Answers in a tool's place, or answers the question that a tool asked."""
+        decide(self._open(id), id, Verdict("respond", call_id, by, text))
+
+    def settle(
+        self, id: str, call_id: str, result: Any = None, retry: bool = False, by: str | None = None
+    ) -> None:
+        """Ends the doubt about a call: says what its result was, or has it run again."""
+        if retry == (result is not None):
+            raise UsageError("Settle a call with either its result or a retry.")
+        decide(self._open(id), id, Verdict("retry" if retry else "settle", call_id, by, result))
+
+    def pause(self, id: str) -> None:
+        """Stops a run before its next model or tool call. Workers leave a paused run alone."""
+        log = self._open(id)
+        with log.db.write():
+            run = log.row(id, lock=True)
+            if log.is_live(run):
+                log.update(run, request=run.request or "pause")
+            elif run.status in ("done", "cancelled"):
+                raise UsageError(f"Run {id!r} is {run.status}, so there is nothing to pause.")
+            else:
+                log.update(run, status="paused", runner=None, updated=time.time())
+
+    def cancel(self, id: str) -> None:
+        """Ends a run's turn for good, and what is nested in it. A call in progress finishes."""
+        log = self._open(id)
+        with log.db.write():
+            run = log.row(id, lock=True)
+            if run.status == "done":
+                raise UsageError(f"Run {id!r} is done, so there is nothing to cancel.")
+            for member in log.family(run):
+                member = log.row(member.id, lock=True)
+                if log.is_live(member):
+                    log.update(member, request="cancel")
+                elif member.status != "done":
+                    skip_calls(log, member.id)
+                    free = {"runner": None, "request": None, "updated": time.time()}
+                    log.update(member, status="cancelled", **free)
+
+    def extend(
+        self,
+        id: str,
+        *,
+        steps: int | None = None,
+        tokens: int | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        """Adds to the turn's budget. A run that stopped at its limit can then be resumed."""
+        more = {"steps": steps, "tokens": tokens, "seconds": seconds}
+        log = self._open(id)
+        with log.db.write():
+            run = log.row(id, lock=True)
+            if log.is_live(run):
+                raise RunBusy(f"Run {id!r} is running. Pause it, then extend it.")
+            if run.status == "cancelled" or (run.status == "done" and not run.stopped):
+                raise UsageError(f"Run {id!r} is {run.status}. Send it a new message instead.")
+            extra = run.details.setdefault("extra", {})
+            for name, amount in more.items():
+                require_positive(name, amount)
+                extra[name] = extra.get(name, 0) + (amount or 0)
+            log.update(run, details=run.details)
+            if run.status == "done":
+                log.update(run, status="paused", answer=None)
+
+    def fork(
+        self,
+        id: str,
+        step: int,
+        *,
+        thought: str | None = None,
+        args: dict[str, Any] | None = None,
+        observation: str | None = None,
+        call_id: str | None = None,
+        model: str | None = None,
+        new_id: str | None = None,
+    ) -> Run:
+        """Makes a paused copy of a run that differs from `step` on. Resume it like any run.
+
+        Args:
+            thought: Replaces the step's thought; the model then chooses the action afresh.
+            args: Changes some arguments of the step's call, which becomes a new call.
+            observation: Replaces what the step's call returned. The call does not run again.
+            call_id: Which call, if the step has several.
+            model: The spec of the model with which the CLI and workers carry the fork on.
+
+        With none of the first three, the model is simply asked again at that step.
+        """
+        new_id = checked_id(new_id or short_id())
+        edit = forks.Edit(thought, args, observation, call_id, model)
+        forks.fork(self._open(id), id, step, edit, new_id)
+        return self.get(new_id)
+
+    def prune(
+        self,
+        *,
+        older_than: float | timedelta = 0,
+        status: Status | Sequence[Status] = ("done", "cancelled"),
+        checkpoints_only: bool = False,
+    ) -> builtins.list[str]:
+        """Deletes runs that have not changed for `older_than` seconds, and returns their ids.
+
+        With `checkpoints_only`, the runs stay whole and resumable, and only LangGraph's history
+        of them goes. A running run is never touched.
+        """
+        age = older_than.total_seconds() if isinstance(older_than, timedelta) else older_than
+        statuses = _statuses(status)
+        if not self._log.db.open(create=False):
+            return []
+        return pruning.prune(self._log, statuses, age, checkpoints_only=checkpoints_only)
+
+    def _open(self, id: str) -> Log:
+        db = self._log.db
+        if not db.open(create=False):
+            raise RunNotFound(f"There is no run {id!r}: there is no database at {db.location}.")
+        return self._log
+
+
+def checked_id(run_id: str) -> str:
+    if not run_id.isprintable() or not 0 < len(run_id) <= MAX_ID_CHARS:
+        raise UsageError(f"A run's id must be 1 to {MAX_ID_CHARS} printable characters.")
+    return run_id
+
+
+def _statuses(given: Status | Sequence[Status]) -> Sequence[Status]:
+    statuses: Sequence[Any] = [given] if isinstance(given, str) else given
+    for status in statuses:
+        if status not in get_args(Status):
+            raise UsageError(f"{status!r} is not a status: {', '.join(get_args(Status))}.")
+    return statuses

@@ -1,0 +1,207 @@
+"""Where an agent comes from, so that a run can be carried on by its id alone."""
+
+import importlib
+import importlib.util
+import inspect
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from duract.errors import UsageError
+from duract.options import Budget
+from duract.store.database import Location
+from duract.store.log import Log
+from duract.store.rows import RunRow, digest
+from duract.store.sqlite import Sqlite
+
+
+class NotResumable(UsageError):
+    """The run cannot be carried on from here. The message says how it can be."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The command line's description of an agent. It is stored with the run, and holds no key.
+
+    With `agent`, the other fields override what that agent was made with.
+    """
+
+    agent: str | None = None
+    tools: list[str] = field(default_factory=list)
+    docs: str | None = None
+    wikipedia: str | None = None
+    mcp: str | None = None
+    files: str | None = None
+    calculator: bool = False
+    model: str | None = None
+    dialect: str | None = None
+    language: str | None = None
+    system_prompt: str | None = None
+    template: str | None = None
+    tool_line: str | None = None
+    exemplars: str | None = None
+    approve: list[str] = field(default_factory=list)
+    budget: dict[str, Any] = field(default_factory=dict)
+
+    def build(self, db: Location = None) -> Any:
+        """Imports what it names and makes the agent. With no `db`, an imported one keeps its own."""
+        from duract.graphs.agent import Agent
+        from duract.graphs.create import absolute, create_agent
+
+        options = self.options() | ({"db": db} if db else {})
+        if self.agent is None:
+            known = replace(self, model=self.model or os.environ.get("DURACT_MODEL") or "local")
+            agent = create_agent(**options | {"model": known.model, "tools": self.load_tools()})
+        else:
+            known, agent = replace(self, agent=absolute(self.agent)), load_graph(self.agent)
+            if not isinstance(agent, Agent):
+                raise UsageError(f"{self.agent} was not made by duract.create_agent.")
+            agent = agent.remade(self.load_tools(), **options)
+        agent.remember({name: value for name, value in vars(known).items() if value})
+        return agent
+
+    def options(self) -> dict[str, Any]:
+        """As `create_agent` takes them."""
+        from duract.dialects import Template
+
+        if self.tool_line and not self.template:
+            raise UsageError("--tool-line needs --template.")
+        options = {
+            "model": self.model,
+            "dialect": self.dialect,
+            "language": self.language,
+            "system_prompt": self.system_prompt,
+            "template": self.template
+            and Template(Path(self.template), Path(self.tool_line) if self.tool_line else None),
+            "exemplars": self.exemplars and Path(self.exemplars),
+            "approve": "all" in self.approve or self.approve,
+            "budget": self.budget and Budget(**self.budget),
+        }
+        return {name: value for name, value in options.items() if value}
+
+    def load_tools(self) -> list[Any]:
+        from duract import tools
+
+        language: Any = self.language or "en"
+        return [
+            *(tool for path in self.tools for tool in tools_in(path)),
+            *(tools.documents(self.docs, language=language) if self.docs else ()),
+            *(tools.wikipedia(self.wikipedia, language=language) if self.wikipedia else ()),
+            *(tools.mcp(self.mcp) if self.mcp else ()),
+            *(tools.files(self.files) if self.files else ()),
+            *([tools.calculator] if self.calculator else ()),
+        ]
+
+
+def source_of(log: Log, run: RunRow) -> Source:
+    """Where the agent of the run's thread came from, if it is safe and enough to go on."""
+    root = log.find(run.thread)
+    resume = f'invoke(None, {{"configurable": {{"thread_id": {run.thread!r}}}}})'
+    named = f"`duract resume {run.id} --agent FILE.py:NAME`"
+    if root is None:
+        raise NotResumable(f"It is part of a larger graph. Call that graph's {resume}, or {named}.")
+    if root.details.get("context"):
+        resume = f"{resume[:-1]}, context=...)"
+        raise NotResumable(f"It needs its runtime context. Call the agent's {resume}.")
+    stored: Mapping[str, Any] = root.details.get("source", {})
+    if not stored:
+        raise NotResumable(
+            f"Its agent's source is not known. Call the agent's {resume}, or {named}."
+        )
+    if not _is_own_file(log):
+        raise NotResumable(
+            f"Code is imported only on the word of your own SQLite file. Use {named}."
+        )
+    return Source(**stored)
+
+
+def _is_own_file(log: Log) -> bool:
+    if not isinstance(log.db, Sqlite):
+        return False
+    status = log.db.path.stat()
+    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
+
+
+def load_graph(spec: str) -> Any:
+    """The graph that FILE.py:NAME or module:NAME names. NAME may be a function that makes it."""
+    from langgraph.pregel import Pregel
+
+    from duract.graphs.create import absolute
+
+    where, _, name = absolute(spec).rpartition(":")
+    found = getattr(_imported(where), name, None)
+    if inspect.isfunction(found):
+        try:
+            found = found()
+        except Exception as error:
+            raise _failure(where, error) from error
+    if not isinstance(found, Pregel):
+        raise UsageError(f"{where} has no agent named {name!r}.")
+    return found
+
+
+def tools_in(path: str) -> list[Any]:
+    """The tools that a file marks with `@action` or `@tool`, else its public functions."""
+    from langchain_core.tools import BaseTool
+
+    from duract.tools.action import Action
+
+    module = _imported_file(Path(path))
+    public = {id(value): value for name, value in vars(module).items() if name[0] != "_"}
+    marked = [value for value in public.values() if isinstance(value, Action | BaseTool)]
+    wrapped = {id(tool.target) for tool in marked if isinstance(tool, Action)}
+    found = [tool for tool in marked if id(tool) not in wrapped] or [
+        value
+        for value in public.values()
+        if inspect.isfunction(inspect.unwrap(value) if callable(value) else None)
+        and value.__module__ == module.__name__
+    ]
+    if not found:
+        raise UsageError(f"{path} has no tools: no @action, no @tool and no public function.")
+    return found
+
+
+_importing = threading.RLock()
+
+
+def _imported(where: str) -> ModuleType:
+    if where.endswith(".py"):
+        return _imported_file(Path(where))
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        return importlib.import_module(where)
+    except Exception as error:
+        raise _failure(where, error) from error
+
+
+def _imported_file(path: Path) -> ModuleType:
+    """Once per process, under a name that cannot shadow another module."""
+    path = path.expanduser().resolve()
+    name = f"{path.stem.replace('.', '_')}_{digest(path)[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UsageError(f"There is no Python file at {path}.")
+    with _importing:
+        if name not in sys.modules:
+            sys.path.append(str(path.parent))  # for the modules beside it
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except (Exception, SystemExit) as error:
+                del sys.modules[name]
+                raise _failure(str(path), error) from error
+        return sys.modules[name]
+
+
+def _failure(where: str, error: BaseException) -> UsageError:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f", line {frame.lineno}" for frame in frames if frame.filename == where]
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return UsageError(f"Cannot load {where}{lines[-1] if lines else ''}: {cause}")

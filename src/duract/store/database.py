@@ -1,0 +1,81 @@
+"""What the store needs from a database, and where to find one."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from duract.errors import UsageError
+
+Location: TypeAlias = "str | os.PathLike[str] | Database | None"
+DEFAULT = Path(".duract", "runs.db")
+
+
+class Database(ABC):
+    """A database that connects on first use. Safe to share between threads.
+
+    Transactions nest: an inner `read` or `write` joins the outer one. Every failure is raised as
+    a `StoreError`.
+    """
+
+    location: str
+    """For messages, so never with a password."""
+    for_update = ""
+    """What to append to a SELECT so that it locks its rows until the transaction ends."""
+
+    @abstractmethod
+    def open(self, *, create: bool) -> bool:
+        """Checks the format and applies migrations. False if absent and not to be created."""
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[None]:
+        """A transaction that sees one moment."""
+
+    @abstractmethod
+    def write(self, *, synced: bool = True) -> AbstractContextManager[None]:
+        """A transaction. Unsynced ones survive the process's death but not a power cut, until
+        a synced one follows."""
+
+    @abstractmethod
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        """Runs one statement, with `?` for its parameters."""
+
+    @abstractmethod
+    def hold(self, token: int) -> None:
+        """Keeps `token` alive until `drop`, or until this process dies."""
+
+    @abstractmethod
+    def drop(self, token: int) -> None: ...
+
+    @abstractmethod
+    def alive(self, token: int) -> bool:
+        """Whether any process holds `token`."""
+
+    @abstractmethod
+    def shrink(self) -> None:
+        """Gives back the space of deleted rows, without stalling live runs."""
+
+
+def locate(db: Location = None) -> Database:
+    """`db`, else DURACT_DB, else the nearest .duract/runs.db upwards, else a new one here."""
+    if isinstance(db, Database):
+        return db
+    where = os.fspath(db or os.environ.get("DURACT_DB") or _nearest())
+    if where.startswith(("postgresql://", "postgres://")):
+        from duract.store.postgres import connect
+
+        return connect(where)
+    if "://" in where or where == ":memory:":
+        kind = where.partition("://")[0]
+        raise UsageError(f"The database must be a file's path or a postgresql:// URL, not {kind}.")
+    from duract.store.sqlite import Sqlite
+
+    return Sqlite.at(Path(where).expanduser().resolve())
+
+
+def _nearest() -> Path:
+    here = Path.cwd()
+    found = (folder / DEFAULT for folder in (here, *here.parents))
+    return next((path for path in found if os.path.isfile(path)), here / DEFAULT)  # noqa: PTH113

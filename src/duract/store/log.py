@@ -1,0 +1,232 @@
+"""Reads and writes the rows of runs, steps and calls."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from duract.errors import RunNotFound
+from duract.records import Call, Pending, Run, Status, Step
+from duract.store.database import Database
+from duract.store.rows import FINISHED, RUN_COLUMNS, CallRow, RunRow, StepRow, encode, to_json
+
+_SELECT_RUNS = f"SELECT {', '.join(RUN_COLUMNS)} FROM duract_runs"
+_INSERT_RUN = (
+    f"INSERT INTO duract_runs ({', '.join(RUN_COLUMNS)})"
+    f" VALUES ({', '.join('?' * len(RUN_COLUMNS))}) ON CONFLICT DO NOTHING RETURNING id"
+)
+_LAST = 2**31 - 1
+
+
+class Log:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    # Runs
+
+    def find(self, run_id: str, *, lock: bool = False) -> RunRow | None:
+        suffix = self.db.for_update if lock else ""
+        return next(iter(self._rows(f"WHERE id = ?{suffix}", [_storable(run_id)])), None)
+
+    def row(self, run_id: str, *, lock: bool = False) -> RunRow:
+        row = self.find(run_id, lock=lock)
+        if row is None:
+            raise self.not_found(run_id, [row.id for row in self.thread(run_id)])
+        return row
+
+    def not_found(self, run_id: str, nested: Sequence[str] = ()) -> RunNotFound:
+        hint = "`duract ls` lists the runs."
+        if nested:
+            hint = f"It is a parent graph's thread, whose runs are {', '.join(nested[:5])}."
+        return RunNotFound(f"There is no run {run_id!r} in {self.db.location}. {hint}")
+
+    def thread(self, thread: str) -> list[RunRow]:
+        """A root run and all that is nested in it, oldest first."""
+        return self._rows("WHERE thread = ? ORDER BY created", [_storable(thread)])
+
+    def family(self, run: RunRow) -> list[RunRow]:
+        """The run and all that is nested in it."""
+        found = {run.id: run}
+        for row in self.thread(run.thread):
+            if row.parent in found:
+                found[row.id] = row
+        return list(found.values())
+
+    def select(
+        self, statuses: Sequence[Status] = (), text: str = "", limit: int | None = None
+    ) -> list[RunRow]:
+        """Newest first. `text` is looked for in the id, the task and the answer."""
+        where, params = ["1 = 1"], list[Any]()
+        if statuses:
+            params += ["running" if status == "crashed" else status for status in statuses]
+            where.append(f"status IN ({', '.join('?' * len(statuses))})")
+        if text:
+            escaped = _storable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")
+            params.append(f"%{escaped}%")
+            where.append(
+                "LOWER(id || ' ' || task || ' ' || COALESCE(answer, '')) LIKE LOWER(?) ESCAPE '!'"
+            )
+        by_liveness = "running" in statuses or "crashed" in statuses
+        params.append(_LAST if limit is None or by_liveness else limit)
+        rows = self._rows(f"WHERE {' AND '.join(where)} ORDER BY created DESC LIMIT ?", params)
+        return [row for row in rows if not by_liveness or self.status(row) in statuses][:limit]
+
+    def _rows(self, clause: str, params: Sequence[Any]) -> list[RunRow]:
+        found = self.db.execute(f"{_SELECT_RUNS} {clause}", params)
+        return [RunRow(*row[:-1], json.loads(row[-1])) for row in found]  # type: ignore[call-arg]
+
+    def insert(self, run: RunRow) -> bool:
+        """False if the id is taken."""
+        values = [_storable(getattr(run, column)) for column in RUN_COLUMNS]
+        return bool(self.db.execute(_INSERT_RUN, values))
+
+    def update(self, run: RunRow, **changes: Any) -> None:
+        for column, value in changes.items():
+            setattr(run, column, value)
+        assignments = ", ".join(f"{column} = ?" for column in changes)
+        values = [*map(_storable, changes.values()), run.id]
+        self.db.execute(f"UPDATE duract_runs SET {assignments} WHERE id = ?", values)
+
+    def is_live(self, run: RunRow) -> bool:
+        return run.runner is not None and self.db.alive(run.runner)
+
+    def status(self, run: RunRow) -> Status:
+        return "crashed" if run.status == "running" and not self.is_live(run) else run.status
+
+    # Steps and calls
+
+    def step_rows(self, run_id: str, first: int = 1, last: int = _LAST) -> list[StepRow]:
+        found = self.db.execute(
+            "SELECT data FROM duract_steps WHERE run_id = ? AND number BETWEEN ? AND ?"
+            " ORDER BY number",
+            [run_id, first, last],
+        )
+        return [StepRow(**json.loads(data)) for (data,) in found]
+
+    def call_rows(self, run_id: str, first: int = 1, last: int = _LAST) -> list[CallRow]:
+        clause = "step BETWEEN ? AND ? ORDER BY step, position"
+        return self._calls(run_id, clause, first, last)
+
+    def call(self, run_id: str, call_id: str) -> CallRow | None:
+        return next(iter(self._calls(run_id, "id = ?", _storable(call_id))), None)
+
+    def unresolved(self, run_id: str) -> list[CallRow]:
+        """The calls that have not finished, or finished `unsure`."""
+        found = self._calls(run_id, "unresolved = 1")
+        return sorted(found, key=lambda call: (call.step, call.position))
+
+    def _calls(self, run_id: str, clause: str, *params: Any) -> list[CallRow]:
+        sql = f"SELECT data FROM duract_calls WHERE run_id = ? AND {clause}"
+        return [CallRow(**json.loads(data)) for (data,) in self.db.execute(sql, [run_id, *params])]
+
+    def add_step(self, run_id: str, step: StepRow, calls: Sequence[CallRow]) -> None:
+        sql = "INSERT INTO duract_steps VALUES (?, ?, ?)"
+        self.db.execute(sql, [run_id, step.number, encode(step)])
+        for call in calls:
+            self.add_call(run_id, call)
+
+    def add_call(self, run_id: str, call: CallRow) -> None:
+        self.db.execute(
+            "INSERT INTO duract_calls VALUES (?, ?, ?, ?, ?, ?)",
+            [run_id, call.id, call.step, call.position, _is_unresolved(call), encode(call)],
+        )
+
+    def save_call(self, run_id: str, call: CallRow) -> None:
+        self.db.execute(
+            "UPDATE duract_calls SET unresolved = ?, data = ? WHERE run_id = ? AND id = ?",
+            [_is_unresolved(call), encode(call), run_id, call.id],
+        )
+
+    def delete_steps(self, run_id: str, first: int = 1) -> None:
+        for table, column in ("steps", "number"), ("calls", "step"), ("prompts", "number"):
+            sql = f"DELETE FROM duract_{table} WHERE run_id = ? AND {column} >= ?"
+            self.db.execute(sql, [run_id, first])
+
+    # The view from outside
+
+    def steps(self, run_id: str, first: int = 1, last: int = _LAST) -> list[Step]:
+        with self.db.read():
+            live = self.is_live(self.row(run_id))
+            steps, rows = self.step_rows(run_id, first, last), self.call_rows(run_id, first, last)
+        calls: defaultdict[int, list[Call]] = defaultdict(list)
+        for call in rows:
+            call.catch_up(runner_alive=live)
+            calls[call.step].append(call.public())
+        return [step.public(calls[step.number]) for step in steps]
+
+    def pending(self, thread: str | None = None) -> dict[str | tuple[str, str], list[Pending]]:
+        """What waits for a person, in one thread or in all.
+
+        Each item is listed under its run's id, and under every run and (run, call) that it
+        holds up.
+        """
+        clause, params = ("AND r.thread = ?", [thread]) if thread is not None else ("", [])
+        with self.db.read():
+            found = self.db.execute(
+                "SELECT r.id, r.parent, r.parent_call, r.runner, c.data FROM duract_runs r"
+                " LEFT JOIN duract_calls c ON c.run_id = r.id AND c.unresolved = 1"
+                f" WHERE r.status NOT IN ('done', 'cancelled') {clause} ORDER BY r.created",
+                params,
+            )
+        parents = {run_id: (parent, call_id) for run_id, parent, call_id, _, _ in found}
+        calls = [(row[0], row[3], CallRow(**json.loads(row[4]))) for row in found if row[4]]
+        calls.sort(key=lambda item: (item[2].step, item[2].position))
+        unfinished = {(run_id, call.id) for run_id, _, call in calls if call.status not in FINISHED}
+        listed: defaultdict[str | tuple[str, str], list[Pending]] = defaultdict(list)
+        for run_id, runner, call in calls:
+            call.catch_up(runner_alive=runner is not None and self.db.alive(runner))
+            items = call.pending(run_id)
+            while items and run_id is not None:
+                listed[run_id] += items
+                run_id, call_id = parents.get(run_id, (None, None))
+                if call_id is not None:
+                    if (run_id, call_id) not in unfinished:
+                        break
+                    listed[run_id, call_id] += items
+        return dict(listed)
+
+    def pending_in(self, run: RunRow) -> list[Pending]:
+        return self.pending(run.thread).get(run.id, [])
+
+    def public(self, run: RunRow, pending: list[Pending]) -> Run:
+        return Run(
+            run.id,
+            self.status(run),
+            run.task,
+            run.answer,
+            run.stopped,
+            run.error,
+            pending,
+            run.name,
+            run.parent,
+            run.forked_from,
+            run.forked_at,
+            run.step_count,
+            run.input_tokens,
+            run.output_tokens,
+            run.created,
+            run.updated,
+            self.steps,
+        )
+
+    def summary(self, run_id: str) -> Run:
+        """The run, with its steps left unread until they are used."""
+        with self.db.read():
+            row = self.row(run_id)
+            run = self.public(row, self.pending_in(row))
+        # A runner that finished after the read began is dead too, but it did not crash.
+        if run.status == "crashed" and self.row(run_id).runner != row.runner:
+            return self.summary(run_id)
+        return run
+
+
+def _is_unresolved(call: CallRow) -> int:
+    return int(call.status not in FINISHED or call.unsure)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return to_json(value)
+    if isinstance(value, str):
+        return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+    return value

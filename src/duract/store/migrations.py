@@ -1,0 +1,93 @@
+"""The database's format. Append to `MIGRATIONS`; never change an entry that was released."""
+
+from duract.errors import StoreError
+from duract.store.database import Database
+
+MIGRATIONS = [
+    """
+    CREATE TABLE duract_runs (
+        id TEXT PRIMARY KEY,
+        thread TEXT NOT NULL,
+        parent TEXT,
+        parent_call TEXT,
+        name TEXT NOT NULL,
+        status TEXT NOT NULL,
+        task TEXT NOT NULL,
+        answer TEXT,
+        stopped TEXT,
+        error TEXT,
+        forked_from TEXT,
+        forked_at INTEGER,
+        step_count INTEGER NOT NULL,
+        input_tokens BIGINT NOT NULL,
+        output_tokens BIGINT NOT NULL,
+        created DOUBLE PRECISION NOT NULL,
+        updated DOUBLE PRECISION NOT NULL,
+        runner BIGINT,
+        request TEXT,
+        crashes INTEGER NOT NULL,
+        details TEXT NOT NULL
+    );
+    CREATE INDEX duract_runs_thread ON duract_runs (thread);
+    CREATE INDEX duract_runs_status ON duract_runs (status);
+    CREATE INDEX duract_runs_origin ON duract_runs (forked_from) WHERE forked_from IS NOT NULL;
+    CREATE TABLE duract_steps (
+        run_id TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        data TEXT NOT NULL,
+        PRIMARY KEY (run_id, number)
+    );
+    CREATE TABLE duract_calls (
+        run_id TEXT NOT NULL,
+        id TEXT NOT NULL,
+        step INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        unresolved INTEGER NOT NULL,
+        data TEXT NOT NULL,
+        PRIMARY KEY (run_id, id)
+    );
+    CREATE INDEX duract_calls_step ON duract_calls (run_id, step, position);
+    CREATE INDEX duract_calls_unresolved ON duract_calls (run_id) WHERE unresolved = 1;
+    CREATE TABLE duract_prompts (
+        run_id TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        kept_parts INTEGER NOT NULL,
+        kept_chars INTEGER NOT NULL,
+        rest BYTEA NOT NULL,
+        PRIMARY KEY (run_id, number)
+    );
+    CREATE TABLE duract_messages (
+        thread TEXT NOT NULL,
+        hash BYTEA NOT NULL,
+        previous BYTEA,
+        type TEXT NOT NULL,
+        blob BYTEA NOT NULL,
+        PRIMARY KEY (thread, hash)
+    )
+    """,
+]
+
+
+def is_current(db: Database, version: int) -> bool:
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{db.location} has format {version}, and this duract reads up to "
+            f"{len(MIGRATIONS)}. Upgrade duract."
+        )
+    return version == len(MIGRATIONS)
+
+
+def migrate(db: Database) -> None:
+    """Brings the format up to date. The caller holds a write that excludes other migrators."""
+    db.execute("CREATE TABLE IF NOT EXISTS duract_format (version INTEGER NOT NULL)")
+    version = stored_version(db)
+    if is_current(db, version):
+        return
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in script.split(";"):
+            db.execute(statement)
+        db.execute("INSERT INTO duract_format VALUES (?)", [number])
+
+
+def stored_version(db: Database) -> int:
+    return db.execute("SELECT MAX(version) FROM duract_format")[0][0] or 0

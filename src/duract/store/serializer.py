@@ -1,0 +1,79 @@
+"""Turns state into bytes and back, without letting a stored blob name code to call."""
+
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from typing import Any
+
+from langchain_core.messages import BaseMessage, messages_from_dict
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from duract.errors import StoreError
+
+_TAG = "__duract__"
+_REBUILD: dict[str, Callable[[Any], Any]] = {
+    "int": lambda digits: int(digits, 16),
+    "str": lambda data: data.decode(errors="surrogatepass"),
+    "fraction": lambda pair: Fraction(*pair),
+    "complex": lambda pair: complex(*pair),
+    "message": lambda data: messages_from_dict([{"type": data["type"], "data": data}])[0],
+}
+
+
+class Serializer(JsonPlusSerializer):
+    """LangGraph's serializer in strict mode, plus the ordinary values that msgpack refuses."""
+
+    def __init__(self, classes: Collection[tuple[str, ...]] = ()) -> None:
+        """`classes`, as (module, name), may be rebuilt besides LangGraph's safe ones."""
+        super().__init__(allowed_msgpack_modules=classes or None)
+        self._classes = classes
+
+    def allowing(self, classes: Collection[tuple[str, ...]]) -> "Serializer":
+        return Serializer({*self._classes, *classes})
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        try:
+            return super().dumps_typed(obj)
+        except TypeError:
+            pass
+        try:
+            return "tagged", super().dumps_typed(_tag(obj))[1]
+        except TypeError as error:
+            raise StoreError(f"The state holds a value that cannot be stored: {error}.") from error
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        kind, blob = data
+        if kind == "tagged":
+            return _untag(super().loads_typed(("msgpack", blob)))
+        if kind not in ("msgpack", "null", "bytes", "bytearray"):
+            raise StoreError(f"A stored value is of type {kind!r}, which duract does not load.")
+        return super().loads_typed(data)
+
+
+def _tag(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _tag(item) for key, item in value.items()}
+        case list():
+            return [_tag(item) for item in value]
+        case BaseMessage():
+            return {_TAG: ["message", _tag(dict(value))]}
+        case Fraction():
+            return {_TAG: ["fraction", _tag([value.numerator, value.denominator])]}
+        case complex():
+            return {_TAG: ["complex", [value.real, value.imag]]}
+        case int() if value.bit_length() > 63:
+            return {_TAG: ["int", hex(value)]}
+        case str() if not value.isascii():
+            return {_TAG: ["str", value.encode(errors="surrogatepass")]}
+    return value
+
+
+def _untag(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_untag(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if _TAG in value:
+        kind, payload = value[_TAG]
+        return _REBUILD[kind](_untag(payload))
+    return {key: _untag(item) for key, item in value.items()}
