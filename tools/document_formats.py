@@ -26,14 +26,16 @@ _TEXT_FIELDS = (
     *("description", "正文", "内容"),
 )
 
+# Colour codes, control characters, and the halves of surrogate pairs that SQLite refuses.
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(\w+:.*?)\n---[ \t]*$", re.S | re.M)
 _FRONT_TITLE = re.compile(r"""^title:[ \t]*["']?(.+?)["' \t]*$""", re.M)
 _TOP_HEADING = re.compile(r"\A\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*$)", re.M)
 # A long line that runs on into one that begins no list item, heading or table row was wrapped.
 _WRAP = re.compile(
-    r"(?<=[^\n]{50}[^\n|])\n[ \t]*(?=[^\s*+#>|=`\d-]|\d+[^\d.)])|\n(?=[a-z])(?<=[a-z,]\n)"
+    r"\n(?:(?<=[^\n]{50}[^\n|]\n)[ \t]*(?=[^\s*+#>|=`\d-]|\d+[^\d.)])|(?<=[a-z,]\n)(?=[a-z]))"
 )
-_UNSPACED_WRAP = re.compile(f"(?<=[^\n]{{24}}[{UNSPACED}，、])\n(?=[{UNSPACED}])")
+_UNSPACED_WRAP = re.compile(f"\n(?<=[^\n]{{24}}[{UNSPACED}，、]\n)(?=[{UNSPACED}])")
 
 
 class Document(NamedTuple):
@@ -57,16 +59,15 @@ def read_documents(path: Path) -> list[Document]:
         text = _WRAP.sub(" ", _UNSPACED_WRAP.sub("", text))
     if not title and not text.strip():
         return []
-    return [Document(_title(title or path.stem.replace("_", " ")), text.strip())]
+    return [Document(_title(title or path.stem.replace("_", " ")), _plain(text).strip())]
 
 
 def _title(text: str) -> str:
-    return " ".join(html.unescape(_storable(text)).split())[:LONGEST_TITLE]
+    return " ".join(html.unescape(_plain(text)).split())[:LONGEST_TITLE]
 
 
 def _storable(text: str) -> str:
-    """JSON and file names can hold half a surrogate pair, which SQLite refuses."""
-    return text.encode(errors="replace").decode()
+    return _NOT_TEXT.sub("", text).replace("\xa0", " ")
 
 
 def _markdown(text: str) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from duract.tools.words import run_together, terms, title_key
 
 # `words` stores no text, so a row can be deleted only by giving the same terms again. Raise the
 # number whenever the schema, `terms` or `read_documents` changes.
-_FORMAT = f"2-{unicodedata.unidata_version}"
+_FORMAT = f"4-{unicodedata.unidata_version}"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, problem TEXT) WITHOUT ROWID;
@@ -48,18 +48,20 @@ class Index:
             db.execute("BEGIN")
             yield db
 
-    def update(self) -> dict[bytes, str | None]:
+    def update(self, *, afresh: bool = False) -> dict[bytes, str | None]:
         """Reads the files that changed. Gives every file, with why it was left out, if it was."""
         try:
             self.path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
             self.path.parent.mkdir(0o700, exist_ok=True)
             with self.path.with_suffix(".lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
+                if afresh:
+                    self._discard()
                 try:
                     return self._update()
                 except sqlite3.DatabaseError as error:
                     if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                        self.discard()
+                        self._discard()
                         return self._update()
                     raise
         except (OSError, sqlite3.Error) as error:
@@ -68,7 +70,7 @@ class Index:
                 "Set DURACT_CACHE to a folder that you can write to."
             ) from error
 
-    def discard(self) -> None:
+    def _discard(self) -> None:
         for suffix in (".db", ".db-wal", ".db-shm"):
             self.path.with_suffix(suffix).unlink(missing_ok=True)
 
@@ -78,6 +80,7 @@ class Index:
         with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
             db.executescript(_SCHEMA)
             known = dict(db.execute("SELECT path, stamp FROM files"))
+            first = not known
             for name, stamp in self._stamps():
                 if known.pop(name, None) != stamp:
                     documents, problem = self._read(name)
@@ -86,6 +89,8 @@ class Index:
             for name in known:
                 _replace(db, name, [])
                 db.execute("DELETE FROM files WHERE path = ?", (name,))
+            if first:  # merges the many segments that a large load leaves
+                db.execute("INSERT INTO words (words) VALUES ('optimize')")
             return dict(db.execute("SELECT path, problem FROM files"))
 
     def _read(self, name: bytes) -> tuple[list[Document], str | None]:
@@ -145,7 +150,7 @@ def _is_file_within(entry: os.DirEntry[str], root: Path) -> bool:
 def _replace(db: sqlite3.Connection, name: bytes, documents: list[Document]) -> None:
     """Makes these the file's pages, and leaves alone those that it already had."""
     new = {document.title: document for document in documents}
-    stem = Path(os.fsdecode(name)).stem
+    stem = name.rpartition(b"/")[2].rsplit(b".", 1)[0].decode(errors="replace")
 
     def indexed(page: Document) -> tuple[str, str]:
         title = terms(page.title)
@@ -153,7 +158,7 @@ def _replace(db: sqlite3.Connection, name: bytes, documents: list[Document]) -> 
         return " ".join(title), " ".join(terms(page.text) + terms(alias(page)))
 
     def alias(page: Document) -> str:
-        return "" if page.line else stem.encode(errors="replace").decode()
+        return "" if page.line else stem
 
     for (rowid,) in db.execute("SELECT id FROM pages WHERE path = ?", (name,)).fetchall():
         row = db.execute("SELECT title, text, line FROM pages WHERE id = ?", (rowid,)).fetchone()

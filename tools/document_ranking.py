@@ -18,7 +18,8 @@ from duract.tools.words import (
 
 _CANDIDATES = 25
 _MOST_TERMS = 32
-_MOST_SCORED = 5000
+_TERMS_IN_A_NAME = 6
+_MOST_SCORED = 4000
 """FTS5 scores every page that matches, so the commonest terms are left out to stay under this."""
 _ALIKE = 0.87
 _ALIKE_IF_MISSPELT = 0.8
@@ -121,7 +122,7 @@ def _candidates(db: sqlite3.Connection, query: str, counts: dict[str, int]) -> d
     every = " AND ".join(map(_phrase, known))
     matches = [f"title: ({every})", every] if known else []
     matches += [f"title: {_phrase(term)}" for term in run_together(query)]
-    if 0 < len(counts) <= 6:  # short enough to be a title
+    if 0 < len(counts) <= _TERMS_IN_A_NAME:
         unknown = [term for term in counts if not counts[term]]
         suspects = (unknown or known)[:2]
         spelt = [_respellings(term) if term in suspects else _phrase(term) for term in counts]
@@ -137,7 +138,7 @@ def _candidates(db: sqlite3.Connection, query: str, counts: dict[str, int]) -> d
 
 def _verbatim(db: sqlite3.Connection, query: str, counts: dict[str, int]) -> list[int]:
     """Pages that have the query's words side by side, as a name would be."""
-    if len(counts) < 2 or not 0 < min(counts.values()) <= _MOST_SCORED:
+    if not 2 <= len(counts) <= _TERMS_IN_A_NAME or not 0 < min(counts.values()) <= _MOST_SCORED:
         return []
     sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words, 4, 1) LIMIT ?"
     words = [term for term in terms(query)[:_MOST_TERMS] if term in counts or not unspaced(term)]

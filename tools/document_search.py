@@ -69,8 +69,7 @@ class _Documents:
             with self._index.reading() as db:
                 return reader(db)
         except sqlite3.DatabaseError:  # the cache was cleared or damaged
-            self._index.discard()
-            self._scan()
+            self._index.update(afresh=True)
             with self._index.reading() as db:
                 return reader(db)
 

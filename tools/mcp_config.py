@@ -5,9 +5,16 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from duract.errors import UsageError
 from duract.textfile import read_text
@@ -17,6 +24,8 @@ _EXPANDED = ("command", "args", "env", "cwd", "url", "serverUrl", "httpUrl", "he
 _SECRET_FLAG = re.compile(r"-.*(key|token|secret|pass|auth|header)", re.I)
 _SHORTEST_SECRET = 6
 
+_Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
+
 
 class Server(BaseModel, frozen=True, coerce_numbers_to_str=True):
     """One entry. Other clients' keys are ignored, so that they can share the file."""
@@ -25,12 +34,14 @@ class Server(BaseModel, frozen=True, coerce_numbers_to_str=True):
     type: Literal[
         "stdio", "http", "streamable-http", "streamable_http", "streamableHttp", "sse"
     ] = Field("http", validation_alias=AliasChoices("type", "transport"))
-    command: str = ""
+    command: _Trimmed = ""
     args: list[str] = Field([], repr=False)
     env: dict[str, str] = Field({}, repr=False)
-    cwd: str = ""
-    url: str = Field("", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
-    headers: dict[str, str] = Field({}, repr=False)
+    cwd: _Trimmed = ""
+    url: _Trimmed = Field(
+        "", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl")
+    )
+    headers: dict[str, _Trimmed] = Field({}, repr=False)
     timeout: float = Field(60, gt=0, allow_inf_nan=False)
     prefix: str = ""
     auto_approve: bool | list[str] = Field(
@@ -94,8 +105,9 @@ def _load(path: str | Path) -> Any:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
-            if found.setdefault(key, value) != value:
+            if key in found and found[key] != value:
                 raise UsageError(f"{path} has the key {key!r} twice. Rename or remove one.")
+            found[key] = value
         return found
 
     try:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Protocol
 
 from duract.errors import UsageError
 from duract.tools.action import Action, CallContext, action
-from duract.tools.words import fold, query_terms, sentences, terms, title_key
+from duract.tools.words import fold, query_terms, sentences, terms
 
 LEAD = 5
 SIMILAR = 5
@@ -87,11 +88,11 @@ def page_tools(source: Source, language: str) -> list[Action[..., str]]:
             return f"{say['missing'].format(query=query)} {similar}".strip()
         context.notes[source.name] = {"title": page.title, "location": page.location}
         context.cite(page.title, page.location)
-        text = sentences(page.text) or [say["empty"].format(title=page.title)]
-        lines = [" ".join(text[:LEAD]), similar]
-        if title_key(query) != title_key(page.title):
-            lines[0] += "".join(f" … {hit}" for hit in _beyond_lead(text, query, page.title))
-            lines.insert(0, say["instead"].format(title=page.title))
+        lead = " ".join(islice(sentences(page.text), LEAD)) or say["empty"].format(title=page.title)
+        lines = [lead, similar]
+        if fold(query) != fold(page.title):
+            lead = " … ".join([lead, *_beyond_lead(page, query)])
+            lines = [say["instead"].format(title=page.title), lead, similar]
         return "\n".join(filter(None, lines))
 
     @action(read_only=True, description=say["lookup"])
@@ -103,7 +104,7 @@ def page_tools(source: Source, language: str) -> list[Action[..., str]]:
             return say["unopened"]
         if (page := source.reopen(place["title"], place["location"])) is None:
             return say["gone"].format(title=place["title"])
-        hits = _mentions(sentences(page.text), keyword)
+        hits = _mentions(list(sentences(page.text)), keyword)
         seen = place["seen"] if place.get("keyword") == fold(keyword) else 0
         context.notes[source.name] = {**place, "keyword": fold(keyword), "seen": seen + 1}
         if not hits:
@@ -131,10 +132,10 @@ def _mentions(text: list[str], keyword: str) -> list[str]:
     return []
 
 
-def _beyond_lead(text: list[str], query: str, title: str) -> list[str]:
+def _beyond_lead(page: Page, query: str) -> list[str]:
     """The two sentences that best match what the title does not, unless the lead has them."""
-    wanted = set(query_terms(query)) - set(terms(title))
-    if not wanted or len(text) <= LEAD:
+    wanted = set(query_terms(query)) - set(terms(page.title))
+    if not wanted or len(text := list(sentences(page.text))) <= LEAD:
         return []
     shared = [wanted.intersection(terms(sentence)) for sentence in text]
     counts = Counter(term for found in shared for term in found)

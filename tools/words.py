@@ -4,7 +4,9 @@ import html
 import re
 import textwrap
 import unicodedata
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 LONGEST_SENTENCE = 800
 
@@ -32,7 +34,8 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Folded words. Unspaced scripts give each pair of neighbours, and their last character."""
-    return _WORD.findall(_RUN.sub(_pairs, fold(text).replace("_", " ")))
+    plain = fold(text).replace("_", " ")
+    return _WORD.findall(plain if plain.isascii() else _RUN.sub(_pairs, plain))
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -58,8 +61,8 @@ def title_key(title: str) -> str:
 
 def run_together(title: str) -> list[str]:
     """The one term that is the same for `Spider-Man` and `Spiderman (film)`, if it is short."""
-    found = terms(title_key(unqualified(title)))
-    return found if len(found) == 1 and len(found[0]) <= 20 else []
+    key = title_key(unqualified(title))
+    return [key] if len(key) <= 20 and _WORD.fullmatch(key) and not _RUN.search(key) else []
 
 
 def unqualified(title: str) -> str:
@@ -69,42 +72,44 @@ def unqualified(title: str) -> str:
 
 def likeness(query: str, title: str, least: float = 0.87) -> float:
     """Up to 1 if the query is the title but for typos, word order or a qualifier; else 0."""
-    if not _numbers(unqualified(title)) <= _numbers(query) <= _numbers(title):
-        return 0  # Apollo 12 is not a misspelling of Apollo 11
-    asked, ordered = title_key(query), "".join(sorted(query_terms(query)))
     matchers = [
         SequenceMatcher(None, a, b)
         for name in {title, unqualified(title)}
-        for a, b in {(asked, title_key(name)), (ordered, "".join(sorted(query_terms(name))))}
-        if a and b
+        for a, b in set(zip(_spellings(query), _spellings(name), strict=True))
+        if a and b and 2 * min(len(a), len(b)) >= least * (len(a) + len(b))
     ]
-    possible = (m for m in matchers if m.real_quick_ratio() >= least and m.quick_ratio() >= least)
+    possible = (matcher for matcher in matchers if matcher.quick_ratio() >= least)
     best = max((matcher.ratio() for matcher in possible), default=0)
-    return best if best >= least else 0
+    # Apollo 12 is not a misspelling of Apollo 11.
+    alike = best >= least and _numbers(unqualified(title)) <= _numbers(query) <= _numbers(title)
+    return best if alike else 0
+
+
+@lru_cache(16)
+def _spellings(title: str) -> tuple[str, str]:
+    return title_key(title), "".join(sorted(query_terms(title)))
 
 
 def _numbers(text: str) -> set[str]:
     return set(_NUMBER.findall(fold(text)))
 
 
-def sentences(text: str) -> list[str]:
+def sentences(text: str) -> Iterator[str]:
     """A line break always ends a sentence, and an overlong sentence is cut into several."""
-    found = []
     for line in text.splitlines():
         start = 0
         for end in _SENTENCE_END.finditer(line):
             stop = end.end()
             goes_on = end[0][-1].isspace() and line[stop : stop + 1].islower()
             if not goes_on and not _ABBREVIATION.search(line, max(start, end.start() - 6), stop):
-                found.append(line[start:stop].strip())
+                yield from _pieces(line[start:stop].strip())
                 start = stop
-        found.append(line[start:].strip())
-    return [piece for sentence in found if sentence for piece in _pieces(sentence)]
+        yield from _pieces(line[start:].strip())
 
 
 def _pieces(sentence: str) -> list[str]:
     if len(sentence) <= LONGEST_SENTENCE:
-        return [sentence]
+        return [sentence] if sentence else []
     size = 50 * LONGEST_SENTENCE  # textwrap is quadratic in the length of an unbroken word
     blocks = (sentence[i : i + size] for i in range(0, len(sentence), size))
     return [piece for block in blocks for piece in textwrap.wrap(block, LONGEST_SENTENCE)]

@@ -38,4 +38,5 @@ def _decode(data: bytes, path: str | Path) -> str:
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := data.decode(encoding)):
             return text
-    raise UsageError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    cause = ": it has NUL bytes" if b"\0" in data else " in a known encoding"
+    raise UsageError(f"{path} is not text{cause}. Save it as plain UTF-8.")

@@ -131,6 +131,8 @@ UNWRAPPED = WRAPPED.replace("\n", " ")
     ("name", "content"),
     [
         ("Refund_policy.TXT", WRAPPED),
+        ("Refund policy.txt", "\x1b[32m" + WRAPPED.replace(" ", "\xa0")),
+        ("a.jsonl", json.dumps({"title": "Refund policy\0", "text": UNWRAPPED + "\ud800"})),
         ("a.md", f"\n# Refund policy\n\n{WRAPPED}\n"),
         ("a.md", f"Refund policy\n=====\n{WRAPPED}"),
         ("a.md", f'---\ndate: 2020\ntitle: "Refund policy"\n---\n{WRAPPED}'),

@@ -193,6 +193,7 @@ def test_a_configuration_is_read_as_other_clients_write_it(tmp_path, monkeypatch
         ("[]", "names no servers"),
         ('{"a": {"command": "x"}, "a": {"command": "y"}}', "'a' twice"),
         ('{"a": "x"}', "'a': it must be an object"),
+        ('{"a": {"command": "x", "timeout": NaN}}', '"timeout": .* finite'),
         ('{"a": {}}', 'either "command" or "url"'),
         ('{"a": {"url": "SECRET"}}', "must start with http"),
         ('{"a": {"command": "x", "args": "SECRET"}}', '"args": .* list'),
