@@ -66,7 +66,7 @@ def _title(text: str) -> str:
     return " ".join(html.unescape(_plain(text)).split())[:LONGEST_TITLE]
 
 
-def _storable(text: str) -> str:
+def _plain(text: str) -> str:
     return _NOT_TEXT.sub("", text).replace("\xa0", " ")
 
 
@@ -95,7 +95,7 @@ def _records(text: str, path: Path) -> list[Document]:
             )
         names = (_title(str(fields[n])) for n in _TITLE_FIELDS if fields.get(n) is not None)
         title = next(filter(None, names), None) or _title(f"{path.stem} {number}")
-        passage = _storable("\n".join(str(part).strip() for part in parts))
+        passage = _plain("\n".join(str(part).strip() for part in parts))
         pages.setdefault(title, (number, {}))[1][passage] = None
     return [Document(title, "\n".join(parts), line) for title, (line, parts) in pages.items()]
 
