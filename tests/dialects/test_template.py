@@ -100,3 +100,10 @@ def test_the_dialect_is_guessed_from_the_users_texts():
     assert guess_dialect("{input}", "问题：？\n行动 1：搜索[泰山]") == "paper"
     assert guess_dialect(None, "Question: ?\nAnswer: Yes") is None
     assert guess_dialect(None, None) is None
+
+
+def test_a_small_model_gets_the_same_words_as_chat_turns():
+    dialect = make_dialect("classic", template=HUB_REACT, worked_example=True)
+    system, *_, question, step, seen = (each.text for each in dialect.render(View(STEPS, SEARCH)))
+    assert [("human", f"{system}\n\n{question}")] == render(HUB_REACT, STEPS[:1])
+    assert f"{step}\n{seen}\n" == WRITTEN

@@ -199,6 +199,8 @@ def _partner(text: str, at: int) -> int | None:
 
 def _from_bare(tool: ToolSpec, bare: str) -> Args:
     """Arguments written with no JSON around them: `Evan`, `“Evan”` or `name="Evan"`."""
+    if bold := re.fullmatch(r"\*\*([^*]++)\*\*", bare):
+        bare = bold[1]
     keyword = _NAMED.match(bare)
     if keyword and keyword[1] in properties(tool):
         with suppress(Unreadable):

@@ -9,9 +9,19 @@ from duract.dialects.transcript import Line, line_of, step_number
 
 
 def fill(
-    template: Template, notation: Notation, view: View, examples: list[Line], lines: list[Line]
+    template: Template,
+    notation: Notation,
+    view: View,
+    examples: list[Line],
+    lines: list[Line],
+    *,
+    as_turns: bool,
 ) -> list[Line]:
-    """Examples and earlier turns with no placeholder come before the template, and steps after."""
+    """Examples and earlier turns with no placeholder come before the template, and steps after.
+
+    A small model loses its way in a scratchpad. `as_turns` gives it the same words as a chat:
+    the template down to the question's line is the system message, and each step is a turn.
+    """
     system = [line for line in lines if line.role == "system"]
     lines = [line for line in lines if line.role != "system"]
     start = max((at for at, line in enumerate(lines) if line.task is not None), default=None)
@@ -20,7 +30,7 @@ def fill(
 
     tools, slots = Toolbox(view.tools), template.placeholders
     listed = [template.describe(each) or notation.describe(each, tools) for each in view.tools]
-    scratchpad = _scratchpad(template, notation, view, steps) if steps else ""
+    scratchpad = _scratchpad(template, notation, view, steps) if steps and not as_turns else ""
     values = dict.fromkeys(TASK, task.task or "") | {
         "tools": "\n".join(listed),
         "tool_descs": "\n\n".join(listed),
@@ -30,9 +40,16 @@ def fill(
         "examples": _text(examples),
     }
     *filled, last = map(line_of, template.fill(values))
+    if as_turns:
+        marked = template.fill(values | dict.fromkeys(TASK, "\0"))[-1].text
+        cut = marked.rfind("\n", 0, max(marked.find("\0"), 0)) + 1
+        filled.append(Line("system", last.text[:cut].strip()))
+        last = last._replace(text=last.text[cut:])
     last = last._replace(
         text=last.text + ("" if "agent_scratchpad" in slots else scratchpad),
-        media=[block for line in (last, task, *steps) for block in line.media],
+        media=[
+            block for line in (last, task, *(() if as_turns else steps)) for block in line.media
+        ],
     )
     return [
         *system,
@@ -40,6 +57,7 @@ def fill(
         *(() if "chat_history" in slots else history),
         *filled,
         last,
+        *(steps if as_turns else ()),
     ]
 
 

@@ -33,11 +33,14 @@ class NativeDialect:
     def render(self, view: View) -> list[BaseMessage]:
         notes, examples = self._examples(view)
         asks = self.words.think_first if self.thoughts and view.tools else ""
-        system = join(view.system, asks, *notes)
+        system, messages = join(view.system, asks, *notes), view.messages
+        first = messages[0] if messages else None
+        if system and isinstance(first, SystemMessage) and isinstance(first.content, str):
+            system, messages = join(first.content, system), messages[1:]  # many servers take one
         prompt: list[BaseMessage] = [SystemMessage(system)] if system else []
         prompt += [
             self._shown(message) if isinstance(message, AIMessage) else message
-            for message in (*examples, *view.messages)
+            for message in (*examples, *messages)
         ]
         if view.thought is not None:
             prompt.append(HumanMessage(f"{self.words.go_on}\n{view.thought}"))

@@ -24,7 +24,7 @@ from duract.dialects.labels import (
     line_end,
     next_label,
 )
-from duract.dialects.literals import as_json, read_value
+from duract.dialects.literals import as_json, read_value, read_whole
 from duract.dialects.words import Unreadable
 
 Outcome = Request | str
@@ -215,7 +215,7 @@ class _Reader:
             answer = bracketed(text, at, cut=self.cut, prose=True)
             if text[at] in "(（":
                 with suppress(Unreadable):
-                    answer = _answer_in(read_value(answer.removeprefix("answer="))[0], answer)
+                    answer = _answer_in(read_whole(answer.removeprefix("answer=")), answer)
             if not answer:
                 raise Unreadable("no_action")
             return answer
@@ -227,7 +227,9 @@ class _Reader:
         answer = read_answer(text, given, self.tools, cut=self.cut)
         if answer.startswith(("{", '"')):
             value, end = read_value(answer)
-            return _answer_in(value, answer) if end == len(answer) else answer
+            answer = _answer_in(value, answer) if end == len(answer) else answer
+        if not answer:
+            raise Unreadable("no_action")
         return answer
 
     def _from_json(self, name: str, given: object) -> Outcome | None:

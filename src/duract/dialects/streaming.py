@@ -55,7 +55,7 @@ def plain_answer(text: str) -> str:
         return labelled_answer(text)
     opening = text.lstrip("*# ").lower()
     if len(text) < _LABEL_ROOM and any(
-        label.startswith(opening.rstrip("*0123456789 ")) for label in _LABEL_STARTS
+        label.startswith(opening.rstrip("*0123456789 \t")) for label in _LABEL_STARTS
     ):
         return ""
     if _MAY_BE_CALL.match(text):

@@ -59,7 +59,8 @@ class TextDialect:
             label = self.notation.label(self.notation.labels.thought, number)
             lines.append(Line("user", f"{words.go_on}\n{label} {view.thought}"))
         if self.template:
-            lines = fill(self.template, self.notation, view, examples, lines)
+            small = bool(self.worked_example)
+            lines = fill(self.template, self.notation, view, examples, lines, as_turns=small)
         else:
             listed = "\n".join(self.notation.describe(tool, tools) for tool in view.tools)
             opening = f"{words.with_tools}\n{listed}" if view.tools else words.without_tools

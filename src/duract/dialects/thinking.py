@@ -14,9 +14,10 @@ from duract.dialects.words import Unreadable
 
 MAX_REPLY = 1_000_000
 
+_CASELESS = re.IGNORECASE | re.ASCII
 _NAME = "(?:think|thinking|thought|reasoning)"
-_MARK = re.compile(rf"<(?P<slash>/)?(?P<name>{_NAME})>|```|\\.|[\"`\n]", re.IGNORECASE)
-_TAG = re.compile(rf"</?{_NAME}>", re.IGNORECASE)
+_MARK = re.compile(rf"<(?P<slash>/)?(?P<name>{_NAME})>|```|\\.|[\"`\n]", _CASELESS)
+_TAG = re.compile(rf"</?{_NAME}>", _CASELESS)
 _QUOTE_ENDS = {quote: re.compile(rf"[^\n{quote}]*+{quote}") for quote in '"`'}
 _RUNS_ON = re.compile(r"(?:\w[^\n<]*+|[ \t]*+)(?:\n|\Z)")
 _END_OF_TURN = re.compile(
@@ -52,7 +53,7 @@ def split(text: str) -> tuple[str, list[str], bool]:
             drafts.append([])
             at = tag.end()
         else:
-            close = re.compile(f"</{tag['name']}>", re.IGNORECASE).search(text, tag.end())
+            close = re.compile(f"</{tag['name']}>", _CASELESS).search(text, tag.end())
             thought.append(text[tag.end() : close.start() if close else None])
             at, unclosed = close.end() if close else len(text), not close
     drafts[-1].append(text[at:])
@@ -111,7 +112,8 @@ def separate(message: AIMessage) -> tuple[str, str, bool]:
         for block in message.content:
             if isinstance(block, dict) and block.get("type") in ("reasoning", "thinking"):
                 given.append(block.get(block["type"]))
-                given += [part.get("text") for part in block.get("summary") or ()]
+                parts = block.get("summary") or ()
+                given += [part.get("text") for part in parts if isinstance(part, dict)]
     reasoning = join(*(each for each in given if isinstance(each, str)), thought)
     return reasoning, drafts[-1].strip(), unclosed
 

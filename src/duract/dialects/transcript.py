@@ -13,6 +13,7 @@ from langchain_core.messages import (
 )
 
 from duract.dialects.arguments import Toolbox
+from duract.dialects.labels import label_at
 from duract.dialects.notation import Notation
 from duract.dialects.thinking import mend
 from duract.messages import is_note, marks, thought_of
@@ -47,7 +48,9 @@ def transcribe(messages: Sequence[BaseMessage], notation: Notation, tools: Toolb
             if is_note(message):
                 lines.append(Line("user", text))
             else:
-                lines.append(Line("user", f"{labels.question}: {text}", _media(message), text))
+                own = label_at(text, 0)
+                asked = text if own and own.kind == "question" else f"{labels.question}: {text}"
+                lines.append(Line("user", asked, _media(message), text))
                 number = 1
         elif message.tool_calls:
             following = messages[index + 1 : index + 1 + len(message.tool_calls)]
