@@ -13,6 +13,7 @@ from duract import flow, internals
 from duract.graphs import schemas
 from duract.graphs.visit import Visit, normalised
 from duract.nodes.setup import Setup
+from duract.store.log import Log
 
 
 class Agent(CompiledStateGraph[Any, Any, Any, Any]):
@@ -43,6 +44,10 @@ class Agent(CompiledStateGraph[Any, Any, Any, Any]):
             changes["approve"] = replace(had, tools=both)
         agent: Agent = self._remake(tools=[*made_with["tools"], *more_tools], **changes)
         return agent.with_config(self.config)
+
+    @property
+    def log(self) -> Log:
+        return self._setup.log
 
     def remember(self, source: dict[str, Any]) -> None:
         """Has its runs record where it came from."""

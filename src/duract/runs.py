@@ -180,10 +180,15 @@ class Runs:
         return pruning.prune(self._log, statuses, age, checkpoints_only=checkpoints_only)
 
     def _open(self, id: str) -> Log:
-        db = self._log.db
-        if not db.open(create=False):
-            raise RunNotFound(f"There is no run {id!r}: there is no database at {db.location}.")
-        return self._log
+        return opened(self._log.db, id)
+
+
+def opened(db: Location, run_id: str) -> Log:
+    """The log in which to look for a run."""
+    found = locate(db)
+    if not found.open(create=False):
+        raise RunNotFound(f"There is no run {run_id!r}: there is no database at {found.location}.")
+    return Log(found)
 
 
 def checked_id(run_id: str) -> str:

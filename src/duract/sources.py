@@ -49,21 +49,29 @@ class Source:
     approve: list[str] = field(default_factory=list)
     budget: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def has_tools(self) -> bool:
+        ready_made = (self.docs, self.wikipedia, self.mcp, self.files, self.calculator)
+        return any((self.agent, self.tools, *ready_made))
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
+
     def build(self, db: Location = None) -> Any:
-        """Imports what it names and makes the agent. With no `db`, an imported one keeps its own."""
+        """Makes the agent, importing what is named. With no `db`, an imported one keeps its own."""
         from duract.graphs.agent import Agent
         from duract.graphs.create import absolute, create_agent
 
-        options = self.options() | ({"db": db} if db else {})
+        options: dict[str, Any] = self.options() | ({"db": db} if db else {})
         if self.agent is None:
             known = replace(self, model=self.model or os.environ.get("DURACT_MODEL") or "local")
-            agent = create_agent(**options | {"model": known.model, "tools": self.load_tools()})
+            agent = create_agent(tools=self.load_tools(), **known.options() | options)
         else:
             known, agent = replace(self, agent=absolute(self.agent)), load_graph(self.agent)
             if not isinstance(agent, Agent):
                 raise UsageError(f"{self.agent} was not made by duract.create_agent.")
             agent = agent.remade(self.load_tools(), **options)
-        agent.remember({name: value for name, value in vars(known).items() if value})
+        agent.remember(known.given())
         return agent
 
     def options(self) -> dict[str, Any]:
@@ -119,6 +127,22 @@ def source_of(log: Log, run: RunRow) -> Source:
             f"Code is imported only on the word of your own SQLite file. Use {named}."
         )
     return Source(**stored)
+
+
+def graph_for(log: Log, run: RunRow, given: Source) -> Any:
+    """The graph that carries the run's thread on: the one named, else the one remembered."""
+    if not given.has_tools:
+        return replace(source_of(log, run), **given.given()).build(log.db)
+    root = log.find(run.thread)
+    if root is None and given.agent:
+        return load_graph(given.agent)
+    stored = root.details.get("source", {}) if root else {}
+    policy = {name: stored[name] for name in _POLICY if name in stored}
+    return Source(**policy | given.given()).build(log.db)
+
+
+_POLICY = ("approve", "budget", "dialect", "language", "system_prompt")
+"""What a run keeps when its agent is named anew. None of it makes anything be imported or read."""
 
 
 def _is_own_file(log: Log) -> bool:

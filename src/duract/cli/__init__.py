@@ -1,0 +1,49 @@
+"""The `duract` command. Results go to stdout, progress and errors to stderr."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from duract.cli import deciding, inspecting, running, steering
+from duract.cli.output import say
+from duract.errors import DuractError, RunNotFound, UsageError
+
+app = typer.Typer(
+    help="Run, approve, inspect and resume durable ReAct agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for _name, _command in {
+    "run": running.run,
+    "resume": running.resume,
+    "ls": inspecting.ls,
+    "show": inspecting.show,
+    "export": inspecting.export,
+    "approve": deciding.approve,
+    "reject": deciding.reject,
+    "respond": deciding.respond,
+    "settle": deciding.settle,
+    "pause": steering.pause,
+    "cancel": steering.cancel,
+    "fork": steering.fork,
+    "prune": steering.prune,
+}.items():
+    app.command(_name)(_command)
+
+
+def main() -> None:
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("%(message)s"))
+    logging.getLogger("duract").addHandler(warnings)
+    try:
+        app(prog_name="duract")
+    except DuractError as error:
+        say(f"Error: {' '.join(str(error).split())}", "red")
+        sys.exit(2 if isinstance(error, UsageError | RunNotFound) else 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,3 @@
+from duract.cli import main
+
+main()

@@ -1,0 +1,107 @@
+"""Asks the person at the terminal for decisions."""
+
+import getpass
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import typer
+
+from duract.cli.output import call_text, say
+from duract.cli.timeline import print_pending
+from duract.errors import StaleDecision, UsageError
+from duract.records import Pending, Run
+from duract.store.decisions import Verdict, decide
+from duract.store.log import Log
+
+_CHOICES = {
+    "approval": "[a]pprove, [e]dit, [r]eject, re[s]pond in its place, or decide [l]ater",
+    "in_doubt": "[s]ettle with its result, re[t]ry, or decide [l]ater",
+    "question": "re[s]pond, or answer [l]ater",
+}
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return None
+
+
+def may_go_on(log: Log, run: Run, single_step: bool) -> bool:
+    try:
+        if run.status == "waiting" and run.pending:
+            return all(_decided(log, pending) for pending in run.pending)
+        return single_step and run.status == "paused" and typer.confirm("Go on?", True, err=True)
+    except typer.Abort:
+        say("")
+        return False
+
+
+def _decided(log: Log, pending: Pending) -> bool:
+    print_pending(pending)
+    while True:
+        choice = typer.prompt(_CHOICES[pending.kind], err=True).strip().lower()
+        if choice == "l":
+            return False
+        try:
+            if f"[{choice}]" in _CHOICES[pending.kind] and (
+                given := _details(log, pending, choice)
+            ):
+                seen = {"call_id": pending.id, "interrupt_id": pending.interrupt_id, "by": user()}
+                decide(log, pending.run_id, Verdict(**given, **seen))
+                return True
+        except UsageError as error:
+            say(str(error), "red")
+        except StaleDecision as error:
+            say(str(error), "red")
+            return True
+
+
+def _details(log: Log, pending: Pending, choice: str) -> dict[str, Any] | None:
+    if choice in "at":
+        return {"verb": "approve" if choice == "a" else "retry"}
+    if choice == "r":
+        return {"verb": "reject", "text": _line("Reason")}
+    if choice == "s":
+        return {
+            "verb": "settle" if pending.kind == "in_doubt" else "respond",
+            "text": _line("Text"),
+        }
+    settings = iter(lambda: _line("NAME=VALUE (nothing to finish)"), "")
+    args = changes(log, pending, settings)
+    say(call_text(pending.tool, pending.args | args))
+    return {"verb": "approve", "args": args} if typer.confirm("Approve this?", err=True) else None
+
+
+def _line(question: str) -> str:
+    return str(typer.prompt(question, default="", show_default=False, err=True))
+
+
+def changes(log: Log, pending: Pending, settings: Iterable[str]) -> dict[str, Any]:
+    call = log.call(pending.run_id, pending.id)
+    return parsed(settings, pending.args, (call and call.schema) or {})
+
+
+def parsed(settings: Iterable[str], old: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """NAME=VALUE pairs. A value stays text where text is wanted, and is otherwise read as JSON."""
+    args: dict[str, Any] = {}
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise UsageError(f"{setting!r} is not of the form NAME=VALUE.")
+        wanted = schema.get("properties", {}).get(name, {})
+        kinds = {option.get("type") for option in wanted.get("anyOf", [wanted]) if "type" in option}
+        is_text = "string" in kinds if kinds else isinstance(old.get(name), str)
+        try:
+            args[name] = (
+                text if is_text and not (text == "null" and "null" in kinds) else json.loads(text)
+            )
+        except ValueError:
+            args[name] = text
+    return args

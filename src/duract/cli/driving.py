@@ -1,0 +1,131 @@
+"""Runs a graph in the foreground: shows its steps, asks for decisions, and stops on a signal."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import typer
+
+from duract.cli import asking
+from duract.cli.output import print_json, say
+from duract.cli.timeline import Timeline, print_next_steps
+from duract.errors import DuractError, RunBusy, RunCancelled
+from duract.records import Run
+from duract.runs import Runs
+from duract.sources import NotResumable, Source, graph_for
+from duract.store.log import Log
+
+_EXIT_CODES = {"done": 0, "waiting": 3, "paused": 3, "running": 3}
+
+
+@dataclass
+class Driver:
+    graph: Any
+    log: Log
+    run_id: str
+    single_step: bool = False
+    trace: bool = False
+
+    def drive(self, input: dict[str, Any] | None) -> Run:
+        known = self.log.db.open(create=False) and self.log.find(self.run_id)
+        thread = known.thread if known else self.run_id
+        timeline = Timeline(self.log, thread, err=True)
+        if known:
+            timeline.skip_the_past()
+        say(self.run_id, label=f"{'Run':<16}")
+        while True:
+            self._advance(input, thread, timeline)
+            run, input = self.log.summary(self.run_id), None
+            if not (asking.has_terminal() and asking.may_go_on(self.log, run, self.single_step)):
+                return run
+
+    def _advance(self, input: dict[str, Any] | None, thread: str, timeline: Timeline) -> None:
+        config: dict[str, Any] = {"configurable": {"thread_id": thread}}
+        stops = ["observe"] if self.single_step else None
+        with ExitStack() as stack:
+            stack.enter_context(redirect_stdout(sys.stderr))  # what tools print is not the result
+            stack.enter_context(self._pausing_on_signals())
+            if self.trace:
+                from duract.tracing import exporting
+
+                config["callbacks"] = [stack.enter_context(exporting())]
+            try:
+                for _ in self.graph.stream(
+                    input, config, stream_mode="updates", subgraphs=True, interrupt_after=stops
+                ):
+                    timeline.catch_up()
+            except (KeyboardInterrupt, RunCancelled):
+                pass
+            except Exception as error:
+                if not hasattr(error, "duract_run"):  # refused, or not the run's own failure
+                    raise
+        timeline.catch_up()
+
+    @contextmanager
+    def _pausing_on_signals(self) -> Iterator[None]:
+        def pause() -> None:
+            say("Stopping before the next model or tool call. Again to stop at once.")
+            with suppress(DuractError):
+                Runs(self.log.db).pause(self.run_id)
+
+        def on_signal(number: int, frame: object) -> None:
+            for each in before:
+                signal.signal(each, signal.default_int_handler)
+            threading.Thread(target=pause).start()  # this thread may be inside a transaction
+
+        before = {n: signal.signal(n, on_signal) for n in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def carry_on(log: Log, run_id: str, agent: str | None, resume: bool, json: bool) -> NoReturn:
+    """After a decision or a fork, which stands whether or not the run can go on from here."""
+    run = log.summary(run_id)
+    if resume and run.pending:
+        finish(log, run, json)
+    try:
+        if resume:
+            graph = graph_for(log, log.row(run_id), Source(agent))
+            finish(log, Driver(graph, log, run_id).drive(None), json)
+        print_next_steps(log, run)
+    except NotResumable as reason:
+        say(f"The run cannot be carried on from here. {reason}")
+    except RunBusy:
+        say("Another runner is carrying the run on.")
+    if json:
+        print_json(log.summary(run_id).to_dict())
+    raise typer.Exit
+
+
+def finish(log: Log, run: Run, json: bool) -> NoReturn:
+    if json:
+        print_json(run.to_dict())
+    elif run.status == "done":
+        say(run.answer or "", err=False)
+        _print_sources(run)
+    if run.status == "failed":
+        say(f"Error: {run.error}", "red")
+    elif run.status == "cancelled":
+        say("The run was cancelled.", "red")
+    print_next_steps(log, run)
+    raise typer.Exit(_EXIT_CODES.get(run.status, 1))
+
+
+def _print_sources(run: Run) -> None:
+    cited: dict[str, None] = {}
+    for step in run.steps:
+        if step.task is not None:
+            cited.clear()
+        for source in (source for call in step.calls for source in call.sources):
+            cited[f"{source['title']} ({source['location']})"] = None
+    if cited:
+        say("\nSources:", err=False)
+        for line in cited:
+            say(line, label="- ", err=False)

@@ -1,0 +1,143 @@
+"""`ls`, `show` and `export`."""
+
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from duract.cli.options import Db, Json, RunId
+from duract.cli.output import call_text, print_json, say
+from duract.cli.timeline import Timeline, print_next_steps, when
+from duract.errors import UsageError
+from duract.runs import Runs, opened
+from duract.store.database import locate
+from duract.store.log import Log
+from duract.visible import visible
+
+_POLL_SECONDS = 0.2
+
+
+def ls(
+    status: Annotated[str | None, Option(metavar="S", help="Only runs with this status.")] = None,
+    search: Annotated[str, Option(metavar="TEXT", help="In the id, the task or the answer.")] = "",
+    limit: Annotated[int | None, Option(metavar="N", help="Only the newest N.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """List runs, newest first."""
+    wanted: Any = status
+    runs = Runs(db).list(wanted, search=search, limit=limit)
+    if json:
+        print_json([run.to_dict(steps=False) for run in runs])
+    elif not runs:
+        say(f"No {status + ' ' if status else ''}runs in {locate(db).location}.")
+    else:
+        width = max(len(run.id) for run in runs)
+        lines = [f"{'RUN':<{width}}  STATUS     STEPS  UPDATED              TASK"]
+        for run in runs:
+            task = " ".join(run.task[:200].split())[:60]
+            line = f"{run.id:<{width}}  {run.status:<9}  {run.step_count:>5}  {when(run.updated)}"
+            lines.append(visible(f"{line}  {task}"))
+        sys.stdout.write("\n".join(lines) + "\n")
+
+
+def show(
+    run_id: RunId,
+    step: Annotated[int | None, Option(metavar="N", help="One step, with nothing cut.")] = None,
+    prompt: Annotated[bool, Option("--prompt", help="The prompt that the model got.")] = False,
+    follow: Annotated[bool, Option("--follow", help="Keep printing while it runs.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Show a run's thoughts, actions, observations and decisions."""
+    log = opened(db, run_id)
+    run = log.summary(run_id)
+    if prompt:
+        _show_prompt(Runs(db).prompt(run_id, run.step_count if step is None else step), json)
+    elif step is not None:
+        _show_step(log, run_id, step, json)
+    elif json:
+        while follow and log.summary(run_id).status == "running":
+            time.sleep(_POLL_SECONDS)
+        print_json(log.summary(run_id).to_dict())
+    else:
+        _show_run(log, run_id, follow)
+
+
+def _show_run(log: Log, run_id: str, follow: bool) -> None:
+    timeline = Timeline(log, run_id, err=False)
+    while True:
+        run = log.summary(run_id)
+        timeline.catch_up()
+        if not follow or run.status != "running":
+            break
+        time.sleep(_POLL_SECONDS)
+    facts = [
+        run.status,
+        f"{run.step_count} steps",
+        f"{run.input_tokens + run.output_tokens} tokens",
+    ]
+    facts += [f"nested in {run.parent}"] if run.parent else []
+    facts += [f"forked from {run.forked_from} at step {run.forked_at}"] if run.forked_from else []
+    say(f"\nRun {run.id}: {', '.join(facts)}", err=False)
+    if run.error:
+        say(run.error, "red", err=False)
+    print_next_steps(log, run, err=False)
+
+
+def _show_step(log: Log, run_id: str, number: int, json: bool) -> None:
+    count = log.row(run_id).step_count
+    if not 1 <= number <= count:
+        raise UsageError(f"Run {run_id!r} has no step {number}; it has {count} steps.")
+    (step,) = log.steps(run_id, number, number)
+    if json:
+        print_json(asdict(step))
+        return
+    Timeline(log, run_id, err=False, whole=True).print_step(step)
+    tokens = f"{step.input_tokens} tokens in, {step.output_tokens} out"
+    say(f"\n{step.model}, {when(step.started)}, {step.seconds:.2f} s, {tokens}", err=False)
+    for call in step.calls:
+        say(f"Call {call.id}: {call.tool}, {call.status}, {call.seconds:.2f} s", err=False)
+
+
+def _show_prompt(prompt: list[dict[str, Any]], json: bool) -> None:
+    if json:
+        print_json(prompt)
+        return
+    for message in prompt:
+        say(f"── {message['role']} ──", "cyan", err=False)
+        content = message["content"]
+        for part in content if isinstance(content, list) else [content]:
+            say(part if isinstance(part, str) else call_text("", part).strip(), err=False)
+        for call in message.get("tool_calls", ()):
+            say(call_text(call["name"], call["args"]), err=False)
+
+
+def export(
+    run_id: RunId,
+    format: Annotated[
+        str | None,
+        Option(metavar="F", help="json, markdown or html. Default: by --output, else json."),
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Write a run as versioned JSON, Markdown or one self-contained HTML file."""
+    from duract.export import export as render
+
+    by_suffix = {".md": "markdown", ".html": "html", ".htm": "html"}
+    chosen: Any = (
+        "json" if json else format or by_suffix.get(output.suffix if output else "", "json")
+    )
+    text = render(Runs(db).get(run_id), chosen)
+    if output is None:
+        sys.stdout.write(text)
+        return
+    try:
+        output.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"Cannot write {output}: {error.strerror}.") from error

@@ -1,0 +1,68 @@
+"""`run` and `resume`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Argument, Option
+
+from duract.cli.driving import Driver, finish
+from duract.cli.options import Db, Json, RunId, with_source
+from duract.errors import UsageError
+from duract.runs import Runs, checked_id, opened
+from duract.sources import NotResumable, Source, graph_for
+from duract.store.rows import short_id
+
+Single = Annotated[bool, Option("--single-step", help="Pause after each step.")]
+Trace = Annotated[bool, Option("--trace", help="Export OpenTelemetry spans, by OTEL_* variables.")]
+
+
+@with_source
+def run(
+    task: Annotated[str, Argument(metavar="TASK", help="What the agent is to do.")],
+    source: Source,
+    id: Annotated[
+        str | None, Option(metavar="ID", help="The run's id. An existing run gets a new turn.")
+    ] = None,
+    single_step: Single = False,
+    trace: Trace = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Run an agent on a task. Exits 0 when done, 1 failed, 2 misused, 3 waiting or paused."""
+    if not task.strip():
+        raise UsageError("The task is empty.")
+    run_id = checked_id(short_id() if id is None else id)
+    if source.has_tools:
+        agent = source.build(db)
+    elif id is not None:
+        log = opened(db, id)
+        agent = graph_for(log, log.row(id), source)
+    else:
+        raise UsageError(
+            "Give the agent tools: --tools FILE.py, --agent FILE.py:NAME or --docs DIR."
+        )
+    driver = Driver(agent, agent.log, run_id, single_step, trace)
+    finish(agent.log, driver.drive({"input": task.encode(errors="replace").decode()}), json)
+
+
+@with_source
+def resume(
+    run_id: RunId,
+    source: Source,
+    single_step: Single = False,
+    trace: Trace = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Carry a run on from where it stopped. Exits as `run` does."""
+    log = opened(db, run_id)
+    row = log.row(run_id)
+    if source.budget:
+        Runs(db).extend(run_id, **source.budget)
+    elif row.status == "done" and row.parent is None:
+        finish(log, log.summary(run_id), json)
+    try:
+        graph = graph_for(log, row, replace(source, budget={}))
+    except NotResumable as reason:
+        raise UsageError(f"Run {run_id!r} cannot be resumed from here. {reason}") from None
+    finish(log, Driver(graph, log, run_id, single_step, trace).drive(None), json)

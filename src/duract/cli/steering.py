@@ -1,0 +1,89 @@
+"""`pause`, `cancel`, `fork` and `prune`."""
+
+import re
+from typing import Annotated, Any
+
+from typer import Option
+
+from duract.cli.asking import parsed
+from duract.cli.deciding import Settings
+from duract.cli.driving import carry_on
+from duract.cli.options import AgentSpec, Db, Json, RunId
+from duract.cli.output import print_json, say
+from duract.errors import UsageError
+from duract.runs import Runs, opened
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def pause(run_id: RunId, db: Db = None) -> None:
+    """Stop a run before its next model or tool call, until it is resumed."""
+    Runs(db).pause(run_id)
+    _confirm(run_id, db, "pause")
+
+
+def cancel(run_id: RunId, db: Db = None) -> None:
+    """End a run for good. A call in progress finishes first."""
+    Runs(db).cancel(run_id)
+    _confirm(run_id, db, "be cancelled")
+
+
+def _confirm(run_id: str, db: str | None, fate: str) -> None:
+    status = opened(db, run_id).summary(run_id).status
+    said = f"will {fate} before its next call" if status == "running" else f"is {status}"
+    say(f"Run {run_id} {said}.")
+
+
+def fork(
+    run_id: RunId,
+    step: Annotated[int, Option(metavar="N", help="The first step that is to differ.")],
+    thought: Annotated[str | None, Option(metavar="T", help="The step's new thought.")] = None,
+    settings: Settings = None,
+    observation: Annotated[str | None, Option(metavar="O", help="The call's new result.")] = None,
+    call: Annotated[str | None, Option(metavar="CALL", help="Which, if there are several.")] = None,
+    model: Annotated[str | None, Option(metavar="SPEC", help="Go on with this model.")] = None,
+    id: Annotated[str | None, Option(metavar="ID", help="The fork's id.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Carry the fork on at once.")] = False,
+    agent: AgentSpec = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Copy a run up to a step, with something changed, and print the copy's id."""
+    log, runs = opened(db, run_id), Runs(db)
+    args = None
+    if settings:
+        calls = log.call_rows(run_id, step, step) if step <= log.row(run_id).step_count else []
+        args = parsed(settings, next((c.args for c in calls if call in (None, c.id)), {}), {})
+    edit: dict[str, Any] = {"thought": thought, "args": args, "observation": observation}
+    made = runs.fork(run_id, step, **edit, call_id=call, model=model, new_id=id)
+    if not json and not resume:
+        say(made.id, err=False)
+    carry_on(log, made.id, agent, resume, json)
+
+
+def prune(
+    older_than: Annotated[
+        str | None, Option(metavar="AGE", help="Unchanged for this long, such as 30d or 12h.")
+    ] = None,
+    status: Annotated[
+        list[str] | None, Option(metavar="S", help="Default: done and cancelled.")
+    ] = None,
+    checkpoints_only: Annotated[
+        bool, Option("--checkpoints-only", help="Keep the runs; drop their old checkpoints.")
+    ] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Delete runs, or only their old checkpoints, and give the space back."""
+    if not (older_than or status or checkpoints_only):
+        raise UsageError("Say what to prune: --older-than AGE, --status S or --checkpoints-only.")
+    age = re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", older_than or "0s")
+    if age is None:
+        raise UsageError(f"{older_than!r} is not an age. Write a number and s, m, h, d or w.")
+    which: dict[str, Any] = {"status": status} if status else {}
+    seconds = float(age[1]) * _SECONDS[age[2]]
+    pruned = Runs(db).prune(older_than=seconds, checkpoints_only=checkpoints_only, **which)
+    if json:
+        print_json(pruned)
+    else:
+        say(f"Pruned {'the old checkpoints of ' if checkpoints_only else ''}{len(pruned)} runs.")
