@@ -1,0 +1,166 @@
+"""Writes a run as JSON, Markdown or one HTML file, and reads the JSON back."""
+
+import html
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from duract.errors import UsageError
+from duract.records import Call, Decision, Run, Step
+from duract.textfile import read_text
+from duract.visible import visible
+
+Format = Literal["json", "markdown", "html"]
+VERSION = 1
+"""Raised only by a change that an older reader would misread. New fields do not raise it."""
+
+
+def export(run: Run, format: Format = "json") -> str:
+    """In Markdown and HTML, all that a user, model or tool wrote is shown as plain text."""
+    match format:
+        case "json":
+            text = json.dumps({"format": VERSION, **run.to_dict()}, ensure_ascii=False, indent=2)
+        case "markdown":
+            text = "\n\n".join(map(_markdown, _sections(run)))
+        case "html":
+            body = "\n".join(map(_html, _sections(run)))
+            text = _PAGE.format(title=_escaped(run.id), style=_STYLE, body=body)
+        case _:
+            raise UsageError(f"{format!r} is not a format: {', '.join(get_args(Format))}.")
+    return text.encode(errors="backslashreplace").decode() + "\n"  # a lone surrogate has no UTF-8
+
+
+def load(path: str | Path) -> dict[str, Any]:
+    """Reads a JSON export. `ScriptedModel.from_run` replays it."""
+    try:
+        data = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path} is not JSON: {error}.") from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise UsageError(
+            f"{path} has format {version}, and this duract reads up to {VERSION}. Upgrade duract."
+        )
+    if not isinstance(version, int) or not isinstance(data.get("steps"), list):
+        raise UsageError(f"{path} is not an exported run. Make one with `duract export`.")
+    return dict(data)
+
+
+class _Section(NamedTuple):
+    """`title`, `facts` and the labels are our own words. Only the texts came from outside."""
+
+    level: int
+    title: str
+    facts: str
+    texts: list[tuple[str, str]]
+
+
+def _sections(run: Run) -> Iterator[_Section]:
+    tokens = run.input_tokens + run.output_tokens
+    facts = f"{run.status} · steps: {run.step_count:,} · tokens: {tokens:,} · {_date(run.created)}"
+    texts = [
+        ("Id", run.id),
+        ("Nested in", run.parent),
+        (f"Forked at step {run.forked_at} from", run.forked_from),
+        ("Task", run.task),
+        (
+            "Answer" + (f" (stopped by its limit on {run.stopped})" if run.stopped else ""),
+            run.answer,
+        ),
+        ("Error", run.error),
+        *((f"Pending ({p.kind.replace('_', ' ')})", _written(p.tool, p.args)) for p in run.pending),
+    ]
+    yield _Section(1, "Run", facts, _present(texts))
+    for step in run.steps:
+        facts = f"tokens: {step.tokens:,} · {step.seconds:.1f} s · {_date(step.started)}"
+        yield _Section(2, f"Step {step.number}", facts, _present(_step_texts(step)))
+
+
+def _step_texts(step: Step) -> Iterator[tuple[str, str | None]]:
+    yield "Task", step.task
+    yield "Thought", step.thought
+    yield "Reply", step.reply
+    yield "Problem", step.problem
+    for call in step.calls:
+        yield f"Call ({call.status.replace('_', ' ')})", _written(call.tool, call.args)
+        for decision in call.decisions:
+            yield "Decision", _decided(decision, call)
+        yield "Observation", call.result if call.observation is None else call.observation
+        yield "Sources", "\n".join(" ".join(source.values()) for source in call.sources)
+    yield "Answer", step.answer
+
+
+def _decided(decision: Decision, call: Call) -> str:
+    by = f" by {decision.by}" if decision.by else ""
+    asked = decision.before is not None and f"Asked for: {_written(call.tool, decision.before)}"
+    lines = [f"{decision.kind}{by}, {_date(decision.at)}", decision.text, asked]
+    return "\n".join(line for line in lines if line)
+
+
+def _written(tool: str, args: dict[str, Any]) -> str:
+    return f"{tool} {json.dumps(args, ensure_ascii=False)}"
+
+
+def _date(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _present(texts: Any) -> list[tuple[str, str]]:
+    return [(label, text) for label, text in texts if text]
+
+
+def _markdown(section: _Section) -> str:
+    blocks = [f"{'#' * section.level} {section.title}", section.facts]
+    for label, text in section.texts:
+        fence = "`" * (1 + max(map(len, re.findall("```+", text)), default=2))
+        blocks.append(f"**{label}**\n\n{fence}text\n{visible(text)}\n{fence}")
+    return "\n\n".join(blocks)
+
+
+def _html(section: _Section) -> str:
+    heading = f"<h{section.level}>{section.title} <small>{section.facts}</small></h{section.level}>"
+    rows = "".join(
+        f'<dt>{label}</dt><dd class="{label.split()[0].lower()}">{_escaped(text)}</dd>\n'
+        for label, text in section.texts
+    )
+    return f"<section>{heading}\n<dl>\n{rows}</dl></section>"
+
+
+def _escaped(text: str) -> str:
+    return html.escape(visible(text))
+
+
+_PAGE = """\
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title} · duract</title>
+<style>
+{style}</style>
+</head>
+<body>
+{body}
+</body>
+</html>"""
+
+_STYLE = """\
+:root { color-scheme: light dark; --soft: light-dark(#5f6673, #9ba3b2); }
+body { max-width: 52rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 system-ui, sans-serif; }
+section + section { border-top: 1px solid #8884; margin-top: 1.5rem; }
+h2 { font-size: 1.05rem; }
+small { margin-left: .5rem; color: var(--soft); font-size: .8rem; font-weight: normal; }
+dl { display: grid; grid-template-columns: 7rem minmax(0, 1fr); gap: .5rem 1rem; }
+dt { color: var(--soft); font-size: .85rem; }
+dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+.call, .pending, .observation, .reply {
+  padding: .4rem .6rem; border-radius: 6px; background: #8882; font: 13px/1.5 monospace;
+}
+.answer { font-weight: 600; }
+@media (max-width: 36rem) { dl { grid-template-columns: minmax(0, 1fr); gap: .25rem; } }
+"""
