@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 import threading
+import warnings
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx
 import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
@@ -20,6 +22,10 @@ from duract.models.failures import Quirk
 from duract.models.replies import RawCall, with_calls
 
 _REASONING = "reasoning_content"
+_certificates = cache(httpx.create_ssl_context)  # Most of the cost of a new pool.
+
+# Arguments streamed as an object are read below, but pydantic warns of them before we can.
+warnings.filterwarnings("ignore", r"Pydantic serializer warnings:\s.*field_name='arguments'")
 
 
 def connect(name: str) -> ChatOpenAI:
@@ -49,13 +55,13 @@ class _PoolPerLoop(openai.DefaultAsyncHttpxClient):
     """A connection dies with its event loop, and one agent may see many `asyncio.run`s."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(verify=_certificates())
         self._thread = threading.local()
 
     async def send(self, *args: Any, **kwargs: Any) -> Any:
         thread, loop = self._thread, asyncio.get_running_loop()
         if getattr(thread, "loop", None) is not loop:
-            thread.loop, thread.pool = loop, openai.DefaultAsyncHttpxClient()
+            thread.loop, thread.pool = loop, openai.DefaultAsyncHttpxClient(verify=_certificates())
         return await thread.pool.send(*args, **kwargs)
 
 
