@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -73,6 +73,15 @@ def locate(db: Location = None) -> Database:
     from duract.store.sqlite import Sqlite
 
     return Sqlite.at(Path(where).expanduser().resolve())
+
+
+def lease_seconds() -> float:
+    """How long a server waits for a silent process before it frees that process's runs."""
+    given = os.environ.get("DURACT_LEASE") or "30"
+    with suppress(ValueError):
+        if 1 <= float(given) <= 86_400:
+            return float(given)
+    raise UsageError(f"DURACT_LEASE must be 1 to 86400 seconds, not {given!r}.")
 
 
 def _nearest() -> Path:

@@ -26,7 +26,7 @@ def fork(log: Log, run_id: str, step: int, edit: Edit, new_id: str) -> None:
     if sum(change is not None for change in (edit.thought, edit.args, edit.observation)) > 1:
         raise UsageError("A fork changes one of a thought, arguments or an observation.")
     with log.db.write():
-        origin = log.row(run_id)
+        origin = log.row(run_id, lock=True)
         count = origin.step_count
         last = count + (not edit.changes_a_call and origin.answer is None and count > 0)
         if not 1 <= step <= last:
