@@ -1,0 +1,55 @@
+"""Successful runs as chat transcripts, in the form that OpenAI's and most other trainers read."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from langchain_core.messages import convert_to_openai_messages
+
+from duract.dialects import View, make_dialect, messages_of
+from duract.evals.report import Report
+from duract.graphs.agent import Agent
+from duract.graphs.methods import method_like
+from duract.nodes.setup import Setup
+from duract.records import Run
+
+
+def training_examples(agent: Agent, report: Report) -> Iterator[dict[str, Any]]:
+    """One for each exact match, in the agent's dialect, without exemplars or unreadable replies.
+
+    Of CoT-SC and the hybrids, only the nested run that gave the answer is kept.
+    """
+
+    @cache
+    def setup_of(name: str) -> Setup:
+        return (agent if name == agent.name else method_like(agent, name))._setup
+
+    for outcome in report.outcomes:
+        if outcome.em:
+            run = agent.log.summary(outcome.answered_by)
+            yield _example(setup_of(run.name), run)
+
+
+def _example(setup: Setup, run: Run) -> dict[str, Any]:
+    options = setup.options
+    dialect = make_dialect(
+        setup.dialect.name,
+        language=options.language,
+        template=options.template,
+        thoughts=options.thoughts,
+    )
+    turns = dialect.render(View(messages_of(run), setup.specs, setup.system))
+    example: dict[str, Any] = {"messages": convert_to_openai_messages(turns)}
+    if dialect.binds_tools and setup.specs:
+        example["tools"] = [
+            {
+                "type": "function",
+                "function": {
+                    "name": t.name,
+                    "description": t.description,
+                    "parameters": t.parameters,
+                },
+            }
+            for t in setup.specs
+        ]
+    return example
