@@ -52,6 +52,10 @@ class Log:
                 found[row.id] = row
         return list(found.values())
 
+    def forks(self, run_id: str) -> list[RunRow]:
+        """The runs that were forked from this one, oldest first."""
+        return self._rows("WHERE forked_from = ? ORDER BY created", [_storable(run_id)])
+
     def select(
         self, statuses: Sequence[Status] = (), text: str = "", limit: int | None = None
     ) -> list[RunRow]:
