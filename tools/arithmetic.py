@@ -20,6 +20,7 @@ _LIMIT: int = 10**MOST_DIGITS
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi"})
 _LEADING_ZEROS = re.compile(r"(?<![\w.,])0+(?=\d)")
 _GROUPED = re.compile(r"\d,\d{3}\b")
+_PERCENTAGE = re.compile(r"\d%(?! ?[\d(])")
 _SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
 
 Number = Fraction | float
@@ -35,6 +36,8 @@ def calculator(expression: str) -> str:
     source = _LEADING_ZEROS.sub("", " ".join(plain.translate(_SIGNS).split()).rstrip("= "))
     if _GROUPED.search(source):  # in max(1,200) the comma could be either thing
         raise UsageError("Write numbers without commas, and put a space after any other comma.")
+    if _PERCENTAGE.search(source):  # 15% - 4 would be read as 15 % -4
+        raise UsageError("% gives a remainder. Write a percentage as a fraction: 0.15 for 15%.")
     try:
         return _show(_value(ast.parse(source, mode="eval").body, source))
     except UsageError:
@@ -42,7 +45,9 @@ def calculator(expression: str) -> str:
     except ZeroDivisionError:
         raise UsageError("Division by zero.") from None
     except OverflowError:
-        raise UsageError(f"A number is too large: {MOST_DIGITS} digits at most.") from None
+        raise UsageError(
+            f"A number is too large: over {MOST_DIGITS} digits, or 308 if inexact."
+        ) from None
     except (SyntaxError, RecursionError, MemoryError):
         raise UsageError("That is not arithmetic. Write it like (2 + 3500.5) * 4.") from None
     except (ValueError, TypeError):
@@ -82,7 +87,7 @@ def _bounded(number: Number | int) -> Number:
 def _power(base: Number, exponent: Number) -> Number:
     if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
         size = math.log10(max(abs(base.numerator), base.denominator))
-        if size * abs(exponent) <= MOST_DIGITS:
+        if size * abs(exponent.numerator) <= MOST_DIGITS:
             return base**exponent.numerator
     return math.pow(base, exponent)
 
@@ -90,7 +95,7 @@ def _power(base: Number, exponent: Number) -> Number:
 def _whole(number: Number, largest: int) -> int:
     if number != int(number):
         raise ValueError
-    if abs(number) > largest:
+    if abs(int(number)) > largest:
         raise OverflowError
     return int(number)
 

@@ -30,7 +30,7 @@ _TEXT_FIELDS = (
 _NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(\w+:.*?)\n---[ \t]*$", re.S | re.M)
 _FRONT_TITLE = re.compile(r"""^title:[ \t]*["']?(.+?)["' \t]*$""", re.M)
-_TOP_HEADING = re.compile(r"\A\s*(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*$)", re.M)
+_TOP_HEADING = re.compile(r"\A\s*+(?:#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*$)", re.M)
 # A long line that runs on into one that begins no list item, heading or table row was wrapped.
 _WRAP = re.compile(
     r"\n(?:(?<=[^\n]{50}[^\n|]\n)[ \t]*(?=[^\s*+#>|=`\d-]|\d+[^\d.)])|(?<=[a-z,]\n)(?=[a-z]))"

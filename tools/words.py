@@ -18,7 +18,7 @@ _SILENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _NUMBER = re.compile(r"\d+|\b[ivx]+\b")
 _QUALIFIER = re.compile(r"\s*[(（\[][^()（）\[\]]*[)）\]]\s*$")
-_SENTENCE_END = re.compile(r"""[.!?]+["'”’)\]]*\s+|[。！？]+[”’」』）]*""")
+_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*\s+|[。！？]+[”’」』）]*""")
 _ABBREVIATION = re.compile(
     r"\b([A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Inc|Ltd|Co|Bros|Gen|Lt|vs?|ca?|e\.g|i\.e)\.\s+$"
 )

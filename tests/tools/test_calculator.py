@@ -39,6 +39,7 @@ def test_arithmetic_is_worked_out_as_people_write_it():
         ("not defined", ["sqrt(-1)", "(-8)^0.5", "factorial(1.5)", "sqrt()"]),
         ("by zero", ["1/0", "0^-1", "1 % 0"]),
         ("without commas", ["1,234 + 1", "1,000 * 2"]),
+        ("percentage", ["200 * 15% - 4", "15%"]),
         ("longer than", ["1+" * 500 + "1"]),
     ],
 )

@@ -150,7 +150,7 @@ def test_each_format_gives_its_title_and_text(tmp_path, name, content):
 def test_sentences_survive_abbreviations_and_are_bounded():
     text = 'Dr. J. Smith left the U.S. in 1990. He said "No." Then v1.2 came! 你好。再见'
     assert [s[:4] for s in sentences(text)] == ["Dr. ", "He s", "Then", "你好。", "再见"]
-    assert max(map(len, sentences("x" * 100_000))) == 800
+    assert max(map(len, sentences("." * 300_000 + "x"))) == 800
 
 
 def test_files_with_one_title_are_told_apart_by_path(folder):
