@@ -110,10 +110,8 @@ class Postgres(Database):
         self._holder.drop(token)
 
     def alive(self, token: int) -> bool:
-        sql = (
-            "SELECT CASE WHEN pg_try_advisory_lock_shared(?) THEN pg_advisory_unlock_shared(?) END"
-        )
-        return not self.execute(sql, [token, token])[0][0]
+        is_free = "CASE WHEN pg_try_advisory_lock_shared(?) THEN pg_advisory_unlock_shared(?) END"
+        return not self.execute(f"SELECT {is_free}", [token, token])[0][0]
 
     def shrink(self) -> None:
         """Frees the space for reuse. Only VACUUM FULL, which stalls runs, returns all of it."""

@@ -28,9 +28,8 @@ class Server:
         self._given = given = _parsed(url)
         user = f"{given['user']}@" if "user" in given else ""
         port = f":{given['port']}" if "port" in given else ""
-        self.location = (
-            f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
-        )
+        host, name = given.get("host", ""), given.get("dbname", "")
+        self.location = f"postgresql://{user}{host}{port}/{name}"
 
     def connect(self, **settings: object) -> Connection:
         """The server ends the connection if this process goes silent in a transaction."""

@@ -1,0 +1,102 @@
+"""Carries one ready run on, until it ends or waits.
+
+When a worker dies, all of its runs crash, and nothing says which was to blame. So a run that has
+crashed twice at one step is tried in a process of its own, where it can only kill itself, and is
+given up only after it has died there too.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from functools import lru_cache
+
+from langgraph.errors import GraphDrained
+from langgraph.runtime import RunControl
+
+from duract.errors import DuractError, RunBusy, RunCancelled, StoreError
+from duract.graphs.visit import UNATTENDED
+from duract.store import backlog
+from duract.store.rows import RunRow
+from duract.workers.roster import Roster
+
+SUSPECT_DEATHS = 2
+FATAL_DEATHS = 4
+
+logger = logging.getLogger("duract.worker")
+
+
+def carry(roster: Roster, run_id: str, control: RunControl) -> None:
+    """Does nothing to a run that is not ready. Never raises: the run's row has the outcome."""
+    log = roster.log
+    try:
+        run = log.find(run_id)
+        if run is None or control.drain_requested or not backlog.is_ready(log, run):
+            return
+        deaths = backlog.deaths(log, run)
+        if deaths >= FATAL_DEATHS:
+            backlog.give_up(
+                log,
+                run,
+                f"Its runner died {deaths} times in a row after step {run.step_count}, so workers "
+                "have given up on it. Find the cause, then resume it.",
+            )
+        elif deaths >= SUSPECT_DEATHS:
+            _in_own_process(roster, run, control)
+        else:
+            advance(roster, run, control)
+        run = log.row(run_id)
+        logger.info("Run %r: %s%s", run_id, log.status(run), f". {run.error}" if run.error else "")
+    except RunBusy as error:
+        logger.log(logging.WARNING if hasattr(error, "duract_run") else logging.DEBUG, "%s", error)
+    except BaseException as error:  # even a tool's sys.exit() must not end the worker
+        _warn_once(run_id, str(error) if isinstance(error, DuractError) else repr(error))
+
+
+@lru_cache(1024)
+def _warn_once(run_id: str, reason: str) -> None:
+    logger.warning("Run %r cannot be carried on. %s", run_id, reason)
+
+
+def advance(roster: Roster, run: RunRow, control: RunControl) -> None:
+    config = {"configurable": {"thread_id": run.id, UNATTENDED: True}}
+    try:
+        roster.graph(run).invoke(None, config, control=control)
+    except (GraphDrained, RunCancelled):
+        pass
+    except Exception as error:
+        if not hasattr(error, "duract_run") or isinstance(error, StoreError | RunBusy):
+            raise  # any other is the run's own failure, which its row records
+
+
+def _in_own_process(roster: Roster, run: RunRow, control: RunControl) -> None:
+    logger.warning("Run %r keeps crashing, so it gets a process of its own.", run.id)
+    db = roster.log.db
+    specs = [owner.spec] if (owner := roster.owner(run)) else []
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, run.id, *specs],
+        env=os.environ | {"DURACT_DB": getattr(db, "url", db.location)},
+        stdin=subprocess.DEVNULL,
+    ) as process:
+        while process.poll() is None:
+            if control.drain_requested:
+                process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+
+
+def _main(run_id: str, *specs: str) -> None:
+    control = RunControl()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: control.request_drain())
+    try:
+        roster = Roster(specs, os.environ["DURACT_DB"])
+        advance(roster, roster.log.row(run_id), control)
+    except DuractError as error:
+        sys.exit(f"Run {run_id!r} cannot be carried on. {error}")
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
