@@ -190,6 +190,8 @@ ANSWERS = [
     ("行动：不需要\n最终答案：42", "42"),
     ("行动 2：完成［42］", "42"),
     ("Finish[42]", "42"),
+    ("Final Answer: 42\n```", "42"),
+    ("Final Answer: 42<|im_end|>\nuser", "42"),
     ("Action 1: Finish[42]\nObservation 1: Done [ok]", "42"),
     ("Final Answer: 42<|eot_id|>", "42"),
     ("Final Answer: 42\nObserv", "42"),
@@ -221,6 +223,9 @@ VERBATIM_ANSWERS = [
     "It starts with `<think>`",
     "So\n```\n<think>\nhm\n</think>\n```",
     "<s>old</s>",
+    "<think> opens it, and </think> closes it.",
+    "结束标签是</think>。",
+    "So\n```\n<|im_start|>user\nHi<|im_end|>\n```",
     "Blood groups\nA\nO",
 ]
 

@@ -37,7 +37,8 @@ def read_answer(text: str, label: Label, tools: Toolbox, *, cut: bool) -> str:
     if in_fence(text, label.end):
         fences = list(FENCE.finditer(body))
         body = body[: fences[-1].start()] if len(fences) % 2 else body
-        body = body.removesuffix("```") if body.count("```") % 2 else body
+    if body.count("```") % 2:
+        body = body.removesuffix("```")
     first = body[: line_end(body, 0)].rstrip()
     if label.unclosed and first.count(label.unclosed) % 2:
         body = "".join(first.rsplit(label.unclosed, 1)) + body[len(first) :]

@@ -22,7 +22,7 @@ _QUOTE_ENDS = {quote: re.compile(rf"[^\n{quote}]*+{quote}") for quote in '"`'}
 _RUNS_ON = re.compile(r"(?:\w[^\n<]*+|[ \t]*+)(?:\n|\Z)")
 _END_OF_TURN = re.compile(
     r"(?:<[|｜](?:im_end|eot_id|eom_id|end|endoftext|end_of_text|end▁of▁sentence|return|call"
-    r"|observation|user)[|｜]>|<end_of_turn>|<eos>|</s>)(?=\s*+(?:\Z|<[|｜]|</?s>|<eos>|<start_of))"
+    r"|observation|user)[|｜]>|<end_of_turn>|<eos>|</s>)(?=(\s*+\Z)|\n|<[|｜]|</?s>|<eos>)"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -30,9 +30,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def tidy(text: str) -> str:
     """The text up to the end of the model's turn, with plain newlines."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff\u200b")
-    end = _END_OF_TURN.search(text)
-    if end and not (end[0] == "</s>" and "<s>" in text[1 : end.start()]):
-        return text[: end.start()]
+    at = fences = 0
+    for end in _END_OF_TURN.finditer(text):
+        fences += text.count("```", at, end.start())
+        quoted = fences % 2 and end[1] is None
+        if not (quoted or (end[0] == "</s>" and "<s>" in text[at : end.start()])):
+            return text[: end.start()]
+        at = end.start()
     return text
 
 
@@ -78,7 +82,9 @@ def _next_tag(text: str, start: int) -> re.Match[str] | None:
                 continue
             before = text[max(start, found.start() - 60) : found.start()].rpartition("\n")[2]
             if not found["slash"]:
-                if not fenced and (_is_lead_in(before) or _RUNS_ON.match(text, found.end())):
+                if not fenced and (
+                    _is_lead_in(before, text, found) or _RUNS_ON.match(text, found.end())
+                ):
                     return found
                 mentioned = True
             elif mentioned and (fenced or before.strip()):
@@ -88,17 +94,21 @@ def _next_tag(text: str, start: int) -> re.Match[str] | None:
     return None
 
 
-def _is_lead_in(line: str) -> bool:
+def _is_lead_in(line: str, text: str, tag: re.Match[str]) -> bool:
+    """Whether the line so far is blank or a label. An answer may begin `<think> is a tag`."""
     line = line.strip()
     label = label_at(line, 0)
-    return not line or bool(label and label.end == len(line))
+    if label and label.end == len(line):
+        return label.kind != "answer" or not text.startswith(" ", tag.end())
+    return not line
 
 
 def _in_sentence(text: str, tag: re.Match[str]) -> bool:
     after = skip_space(text, tag.end())
     if after == len(text) or "\n" in text[tag.end() : after] or label_at(text, after):
         return False
-    return text[tag.start() - 1] in " '(“「" and text[after] != "<"
+    spaced = text[tag.start() - 1] in " '(“「" and text[after] != "<"
+    return spaced or text[after] in ".,。，、”」"
 
 
 def separate(message: AIMessage) -> tuple[str, str, bool]:
