@@ -1,0 +1,202 @@
+"""The page's routes. A run's id is never part of a path, since it may hold slashes and dots."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from duract.errors import DuractError, RunNotFound, StoreError, UsageError
+from duract.export import Format, export
+from duract.records import Status
+from duract.runs import Runs, opened
+from duract.sources import NotResumable, source_of
+from duract.store.decisions import Verb, Verdict, decide
+from duract.store.log import Log
+from duract.store.rows import RunRow
+from duract.web import views
+from duract.web.carrier import Carrier
+
+MAX_BODY_BYTES = 2**20
+_STATIC = Path(__file__).with_name("static")
+_CODES = {RunNotFound: 404, UsageError: 400, StoreError: 503, DuractError: 409}
+
+
+def _exact(text: str) -> Any:
+    """Reads the JSON text in which the page sends a value."""
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise ValueError('write it as JSON, such as 12, true, [1, 2] or "text"') from None
+    return value
+
+
+Exact = Annotated[str, AfterValidator(_exact)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class InboxQuery(Given):
+    limit: Count = 50
+
+
+class RunsQuery(Given):
+    status: Status | None = None
+    search: str = Field("", max_length=1000)
+    offset: Count = 0
+
+
+class OneRun(Given):
+    id: str
+
+
+class RunQuery(OneRun):
+    first: Count | None = None
+    count: int = Field(views.STEPS_PER_PAGE, ge=0, le=500)
+
+
+class ExportQuery(OneRun):
+    format: Format = "json"
+
+
+class Decide(OneRun):
+    call_id: str
+    interrupt_id: str
+    verb: Verb
+    text: Exact | None = None
+    args: dict[str, Exact] | None = None
+
+
+class Fork(OneRun):
+    step: Count
+    thought: str | None = None
+    args: dict[str, Exact] | None = None
+    observation: str | None = None
+    call_id: str | None = None
+    model: str | None = None
+
+
+class Api:
+    def __init__(self, log: Log, carrier: Carrier, by: str | None) -> None:
+        self._log, self._runs, self._carrier, self._by = log, Runs(log.db), carrier, by
+
+    def inbox(self, given: InboxQuery) -> Any:
+        exists = self._log.db.open(create=False)
+        found = views.inbox(self._log, given.limit) if exists else {"waits": [], "pending": []}
+        return {**found, "db": self._log.db.location}
+
+    def runs(self, given: RunsQuery) -> Any:
+        if not self._log.db.open(create=False):
+            return {"runs": [], "more": False}
+        statuses = [given.status] if given.status else []
+        return views.runs(self._log, statuses, given.search, given.offset)
+
+    def run(self, given: RunQuery) -> Any:
+        row = self._row(given)
+        resuming = self._carrier.is_busy_with(row)  # first, so that it never lags the status
+        found = views.run(self._log, given.id, given.first, given.count)
+        return {**found, "resuming": resuming, "note": self._carrier.note(row)}
+
+    def export(self, given: ExportQuery) -> Any:
+        text = export(self._runs.get(given.id), given.format)
+        return PlainTextResponse(text, headers={"Content-Disposition": "attachment"})
+
+    def decide(self, given: Decide) -> None:
+        row, seen = self._row(given), given.interrupt_id
+        if given.verb in ("respond", "settle") and "text" not in given.model_fields_set:
+            raise UsageError(f"To {given.verb}, send a text.")
+        verdict = Verdict(given.verb, given.call_id, self._by, given.text, given.args, True, seen)
+        decide(self._log, row.id, verdict)
+        self._carrier.carry_on(row, if_paused=False)
+
+    def fork(self, given: Fork) -> Any:
+        if given.model is not None:
+            try:
+                source_of(self._log, self._row(given))
+            except NotResumable:
+                raise UsageError(
+                    "The page cannot give this run's agent another model. Leave the model empty, "
+                    "or use `duract fork` with --agent."
+                ) from None
+        fork = self._runs.fork(**dict(given))
+        self._carrier.carry_on(self._log.row(fork.id), if_paused=True)
+        return {"id": fork.id}
+
+    def resume(self, given: OneRun) -> None:
+        row = self._row(given)
+        status = self._log.status(row)
+        if status in ("running", "done", "cancelled"):
+            raise UsageError(f"Run {row.id!r} is {status}, so there is nothing to resume.")
+        self._carrier.carry_on(row, if_paused=True)
+
+    def pause(self, given: OneRun) -> None:
+        self._carrier.withdraw(self._row(given))
+        self._runs.pause(given.id)
+
+    def cancel(self, given: OneRun) -> None:
+        self._runs.cancel(given.id)
+
+    def _row(self, given: OneRun) -> RunRow:
+        return opened(self._log.db, given.id).row(given.id)
+
+
+def create_app(log: Log, carrier: Carrier, by: str | None) -> Starlette:
+    api = Api(log, carrier, by)
+    routes = [
+        Route("/", lambda request: FileResponse(_STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=_STATIC)),
+        _route("GET", "/api/inbox", InboxQuery, api.inbox),
+        _route("GET", "/api/runs", RunsQuery, api.runs),
+        _route("GET", "/api/run", RunQuery, api.run),
+        _route("GET", "/api/export", ExportQuery, api.export),
+        _route("POST", "/api/decide", Decide, api.decide),
+        _route("POST", "/api/fork", Fork, api.fork),
+        _route("POST", "/api/resume", OneRun, api.resume),
+        _route("POST", "/api/pause", OneRun, api.pause),
+        _route("POST", "/api/cancel", OneRun, api.cancel),
+    ]
+    return Starlette(
+        routes=routes, exception_handlers={DuractError: _refused}, max_body_size=MAX_BODY_BYTES
+    )
+
+
+T = TypeVar("T", bound=Given)
+
+
+def _route(method: str, path: str, model: type[T], handle: Callable[[T], Any]) -> Route:
+    """A GET takes its fields from the query, and a POST from a JSON body."""
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            if method == "POST":
+                given = model.model_validate_json(await request.body())
+            else:
+                query = request.query_params
+                given = model.model_validate({k: v for k, v in query.items() if k != "token"})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = fault["loc"][-1] if fault["loc"] else "the request"
+            cause = fault["msg"].removeprefix("Value error, ")
+            raise UsageError(f"Cannot use {where}: {cause}.") from None
+        result = await run_in_threadpool(handle, given)
+        if isinstance(result, Response):
+            return result
+        return Response(json.dumps(result or {}), media_type="application/json")
+
+    return Route(path, endpoint, methods=[method])
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    code = next(code for kind, code in _CODES.items() if isinstance(error, kind))
+    return PlainTextResponse(str(error).encode(errors="backslashreplace"), code)
