@@ -87,15 +87,18 @@ def create_agent(
         db=db,
         name=name,
     )
+    graph = react(nodes, state_schema, context_schema)
+    if unknown := set(interrupt_before or ()) - {*graph.nodes, "*"}:
+        raise UsageError(f"interrupt_before names {unknown}; the nodes are {list(graph.nodes)}.")
     if checkpointer == "default":
         checkpointer = Checkpointer(db, schemas=[state_schema, response_format])
     agent = Agent.compile(
-        react(nodes, state_schema, context_schema),
+        graph,
         nodes._setup,
         remake,
         checkpointer=checkpointer,
         store=store,
-        interrupt_before=list(interrupt_before or ()),
+        interrupt_before="*" if interrupt_before == "*" else list(interrupt_before or ()),
     )
     if source:
         agent.remember({"agent": absolute(source)})

@@ -22,15 +22,23 @@ if TYPE_CHECKING:
 
 def prepare(visit: "Visit") -> Flow[None]:
     """Safe to repeat: what is already in a checkpoint is left alone."""
-    session, state = visit.session, (yield from visit.state())
-    start = session.run.details.get("start")
-    if start and not state.created_at:
-        if "input" in start:
-            visit.input = {"input": start["input"], "run_id": session.run.id}
-            return
-        values, node = _forked(session, start)
-        yield from _write(visit, (yield from _origin_values(visit, start)) | values, node)
-    elif not start and not state.next and session.run.answer is None:
+    session, run = visit.session, visit.session.run
+    start, message = run.details.get("start"), run.details.get("message")
+    if not (start or message or run.stopped) or visit.config["configurable"].get("checkpoint_id"):
+        return
+    state = yield from visit.state()
+    if message:  # the runner may have died between taking the message and saving it
+        input = session.setup.serializer.from_json(message)
+        if all(m.id != input["messages"][-1].id for m in state.values.get("messages", ())):
+            visit.input = input
+    elif start and "input" in start:
+        if not state.created_at:
+            visit.input = {"input": start["input"], "run_id": run.id}
+    elif start:
+        if not state.created_at:
+            values, node = _forked(session, start)
+            yield from _write(visit, (yield from _origin_values(visit, start)) | values, node)
+    elif not state.next and run.answer is None:  # its budget was extended
         finished: Any = state.values
         progress = Progress.of(finished)
         progress.ended, progress.stuck, progress.recent = False, False, []
@@ -82,14 +90,9 @@ def _loaded(stored: list[dict[str, Any]]) -> list[BaseMessage]:
 
 
 def closing_results(session: Session, values: Any) -> list[BaseMessage]:
-    """Results for the calls that a cancelled turn left open, so that the model knows their fate."""
+    """Results for the calls that a broken-off turn left open, so that the model knows their fate."""
     reply = last_reply(values)
     if reply is None or values["messages"][-1] is not reply:
         return []
     rows = (session.log.call(session.run.id, str(call["id"])) for call in reply.tool_calls)
     return [result_message(row.id, row, session.setup, Progress()) for row in rows if row]
-
-
-def task_of(input: Mapping[str, Any]) -> str:
-    messages = input.get("messages")
-    return str(input.get("input") or (messages[-1].text if messages else ""))

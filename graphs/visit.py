@@ -17,9 +17,11 @@ from duract import flow, internals
 from duract.errors import RunBusy, RunWaiting, UsageError
 from duract.flow import Flow
 from duract.graphs import starts
+from duract.messages import new_id
 from duract.nodes import interrupts
 from duract.nodes.session import Session
 from duract.nodes.setup import Setup
+from duract.nodes.turns import input_message
 from duract.store.rows import FINISHED, RunRow, short_id
 
 UNATTENDED = "__duract_unattended"
@@ -49,7 +51,7 @@ class Visit:
         self.saves = internals.saver(merged, graph.checkpointer) is not None
         self.options = options | {"durability": "sync"} if self.saves else options
         self._merged = merged
-        self._was_cancelled = False
+        self._broke_off = False
 
     def enter(self) -> Flow[None]:
         session = self.session
@@ -65,35 +67,38 @@ class Visit:
         session.claim(
             runtime_context is not None, self._admit_message if is_message else self._admit
         )
-        if is_message:
-            self.input["run_id"] = session.run.id
-            if self._was_cancelled and self.saves:
-                closed = starts.closing_results(session, (yield from self.state()).values)
-                self.input["messages"] = [*closed, *self.input.get("messages", ())]
-        elif "start" in session.run.details or session.run.stopped:
+        if not is_message:
             yield from starts.prepare(self)
+        elif self._broke_off and self.saves:
+            closed = starts.closing_results(session, (yield from self.state()).values)
+            self.input["messages"] = [*closed, *self.input["messages"]]
 
     def _is_known(self) -> bool:
         log = self.session.log
         return log.db.open(create=False) and log.find(self.session.run.id) is not None
 
     def _admit_message(self, run: RunRow) -> None:
-        if not (self.input.get("messages") or self.input.get("input") or run.step_count):
+        messages = self.input.get("messages", [])
+        messages = messages + input_message(self.input.pop("input", None), messages)
+        if not messages:
             raise UsageError('There is no task. Pass {"messages": ...} or {"input": "..."}.')
-        self._was_cancelled = run.status == "cancelled"
-        log = self.session.log
+        messages = [m if m.id else m.model_copy(update={"id": new_id()}) for m in messages]
+        self.input |= {"messages": messages, "run_id": run.id}
+        log, self._broke_off = self.session.log, run.status in ("cancelled", "failed")
         last = log.call_rows(run.id, run.step_count)
         unfinished = "start" in run.details or any(call.status not in FINISHED for call in last)
-        if (unfinished or (last and run.status != "failed")) and not self._was_cancelled:
+        if run.status not in ("done", "cancelled") and (
+            unfinished or (last and not self._broke_off)
+        ):
             raise RunWaiting(
                 f"Run {run.id!r} is in the middle of a turn, so it takes no new message. Decide "
                 "what is pending and resume it with invoke(None, ...), or cancel it first."
             )
-        run.status = "paused" if self._was_cancelled else run.status
-        run.details = {
-            k: v for k, v in run.details.items() if k not in ("extra", "context", "start")
-        }
-        log.update(run, answer=None, stopped=None, task=starts.task_of(self.input) or run.task)
+        run.status = "paused" if run.status == "cancelled" else run.status
+        for of_the_last_turn in "extra", "context", "start":
+            run.details.pop(of_the_last_turn, None)
+        run.details["message"] = self.session.setup.serializer.to_json(self.input)
+        log.update(run, answer=None, stopped=None, task=messages[-1].text)
 
     def _admit(self, run: RunRow) -> None:
         if self.config["configurable"].get(UNATTENDED) and run.status == "paused":
@@ -122,6 +127,7 @@ class Visit:
                 if not state.next and state.values:
                     answer = state.values.get("output") or state.values["messages"][-1].text
                     with session.journal.write():
+                        session.journal.skip_calls()
                         session.log.update(session.run, answer=answer)
         finally:
             yield from session.close(error)

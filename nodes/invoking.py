@@ -1,7 +1,6 @@
 """Gives a tool what it asks for, and turns what it returns into something that can be stored."""
 
 import copy
-from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +16,6 @@ from duract.nodes import window
 from duract.nodes.session import CALL, Session
 from duract.nodes.state import AgentState
 from duract.store.rows import CallRow
-from duract.store.serializer import Serializer
 from duract.tools.action import CallContext
 from duract.tools.tool import Tool
 
@@ -47,8 +45,7 @@ def invoke(call: CallRow, tool: Tool, scope: Scope) -> Flow[None]:
         update = dict(result.update or {})
         said = [m for m in update.pop("messages", ()) if isinstance(m, ToolMessage)]
         result = said[0] if said else None
-        kind, blob = Serializer().dumps_typed(update)
-        call.update = [kind, b64encode(blob).decode()]
+        call.update = scope.session.setup.serializer.to_json(update)
     failed = isinstance(result, ToolMessage) and result.status == "error"
     call.status, call.result = "error" if failed else "done", storable(_text(result))
     call.sources, call.questions, call.unsure = context.sources, {}, False
@@ -96,13 +93,6 @@ def _text(result: Any) -> str:
 
 def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def state_update(call: CallRow, serializer: Serializer) -> dict[str, Any]:
-    """What the tool asked to change in the state, by returning a `Command`."""
-    return (
-        serializer.loads_typed((call.update[0], b64decode(call.update[1]))) if call.update else {}
-    )
 
 
 def read_more(call: CallRow, session: Session) -> str:

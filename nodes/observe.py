@@ -49,7 +49,7 @@ def observe(state: AgentState, config: RunnableConfig, session: Session) -> Flow
     if repeated:
         messages[-1].content = messages[-1].text + setup.words.repeated
     update = progress.update(state, messages)
-    changes = [invoking.state_update(c, setup.serializer) for c in calls.values() if c.update]
+    changes = [setup.serializer.from_json(c.update) for c in calls.values() if c.update]
     return [Command(update=change) for change in (*changes, update)] if changes else update
 
 

@@ -20,8 +20,9 @@ def until_saved(config: RunnableConfig) -> Flow[None]:
     A nested run is found again through ids that derive from those checkpoints. LangGraph writes
     them in the background, and if a crash lost one, the run would start anew and repeat itself.
     """
-    for namespace in config["configurable"].get("checkpoint_map", {}):
-        yield from _until(config, namespace, lambda saved: True)
+    if internals.saver(config):
+        for namespace in config["configurable"].get("checkpoint_map", {}):
+            yield from _until(config, namespace, lambda saved: True)
 
 
 def take_unaddressed(config: RunnableConfig) -> Flow[Any]:

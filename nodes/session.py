@@ -104,7 +104,7 @@ class Session:
             yield from parents.until_saved(config)
         self.claim(internals.runtime(config).context is not None)
         answers, offered = internals.addressed_answers(config), internals.unaddressed_answer(config)
-        if not answers and offered is None:
+        if self.run.answer is not None or (not answers and offered is None):
             return
         pending = self.pending()
         resume: Any = {id: answers[id] for id in interrupts.batches(pending) if id in answers}

@@ -24,7 +24,7 @@ class Arrival:
 def arrival(state: AgentState, progress: Progress) -> Arrival:
     """Also brings `progress` into line with a history that someone else has edited."""
     history: list[Any] = state.get("messages") or []
-    added = _input_message(state.get("input"), history)
+    added = input_message(state.get("input"), history)
     history = history + added if added else history
     if not history:
         raise UsageError('There is no task. Pass {"messages": ...} or {"input": "..."}.')
@@ -44,7 +44,7 @@ def arrival(state: AgentState, progress: Progress) -> Arrival:
     return Arrival(history, inputs, added, history[progress.task].text if begins else None)
 
 
-def _input_message(text: object, history: list[BaseMessage]) -> list[BaseMessage]:
+def input_message(text: object, history: list[BaseMessage]) -> list[BaseMessage]:
     """Nothing if a parent graph has asked something newer, and kept its first `input` around."""
     if not text:
         return []

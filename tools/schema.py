@@ -1,7 +1,7 @@
 """Splits a tool's parameters into the model's arguments and what duract supplies."""
 
+import builtins
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -38,9 +38,13 @@ _BY_MARK: list[tuple[type, Any]] = [
 def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     """With string annotations resolved one by one, so that one unknown name spoils only its own."""
     inner = inspect.unwrap(getattr(function, "func", function))
-    scope = getattr(inner, "__globals__", None) or vars(sys.modules[inner.__module__])
+    scope = getattr(inner, "__globals__", None) or vars(inspect.getmodule(inner) or builtins)
+    try:
+        declared = list(inspect.signature(function).parameters.values())
+    except ValueError:  # some built-ins do not say
+        declared = [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]
     found = []
-    for parameter in inspect.signature(function).parameters.values():
+    for parameter in declared:
         annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
         if isinstance(annotation, str):
             source, annotation = annotation, Any

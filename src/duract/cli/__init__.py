@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _name, _command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "run": running.run,
     "resume": running.resume,
     "ls": inspecting.ls,
@@ -32,7 +33,8 @@ for _name, _command in {
     "cancel": steering.cancel,
     "fork": steering.fork,
     "prune": steering.prune,
-}.items():
+}
+for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)
 
 

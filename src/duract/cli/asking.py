@@ -53,7 +53,11 @@ def _decided(log: Log, pending: Pending) -> bool:
             if f"[{choice}]" in _CHOICES[pending.kind] and (
                 given := _details(log, pending, choice)
             ):
-                seen = {"call_id": pending.id, "interrupt_id": pending.interrupt_id, "by": user()}
+                seen: Any = {
+                    "call_id": pending.id,
+                    "interrupt_id": pending.interrupt_id,
+                    "by": user(),
+                }
                 decide(log, pending.run_id, Verdict(**given, **seen))
                 return True
         except UsageError as error:

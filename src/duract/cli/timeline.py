@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import datetime
+from typing import Any
 
 from duract.cli.output import call_text, say
 from duract.records import Call, Decision, Pending, Run, Step
@@ -33,7 +34,7 @@ class Timeline:
             if run.id == self._run_id or not run.parent_call:
                 self._print_run(run.id, "" if run.id == self._run_id else "  ", inside)
 
-    def _print_run(self, run_id: str, indent: str, inside: dict[tuple[object, str], str]) -> None:
+    def _print_run(self, run_id: str, indent: str, inside: dict[Any, str]) -> None:
         first, printed = self._next.get(run_id, (1, 0))
         steps = self._log.steps(run_id, first)
         for step in steps:

@@ -67,8 +67,9 @@ class Journal:
             if prompt is not None and not self._has_stepped:
                 self._drop_unsaved(step)
                 self.skip_calls()
-                if run.details.pop("start", None):
-                    log.update(run, details=run.details)
+                run.details.pop("start", None)
+                run.details.pop("message", None)
+                log.update(run, details=run.details)
             step.number = run.step_count + 1
             for call in calls:
                 call.step = step.number

@@ -42,9 +42,15 @@ class RunRow:
     crashes: int = 0
     """Since the last step."""
     details: dict[str, Any] = field(default_factory=dict)
-    """source: where the agent came from. tools: a fingerprint by name. context: it had runtime
-    context. start: how a fork or a submitted run begins. extra: budget added to this turn.
-    told: the waits that `on_wait` has been called for."""
+    """
+    source: where the agent came from
+    tools: a fingerprint of each tool
+    context: whether it had runtime context
+    start: how a fork or a submitted run begins, until its first step
+    message: the turn's input, until its first step
+    extra: budget added to this turn
+    told: the waits that `on_wait` has been called for
+    """
 
 
 RUN_COLUMNS = [column.name for column in fields(RunRow)]

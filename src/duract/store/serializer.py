@@ -1,6 +1,7 @@
 """Turns state into bytes and back, without letting a stored blob name code to call."""
 
-from collections.abc import Callable, Collection
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -29,6 +30,14 @@ class Serializer(JsonPlusSerializer):
 
     def allowing(self, classes: Collection[tuple[str, ...]]) -> "Serializer":
         return Serializer({*self._classes, *classes})
+
+    def to_json(self, value: Any) -> list[str]:
+        """For keeping a piece of state in a row of the log."""
+        kind, blob = self.dumps_typed(value)
+        return [kind, b64encode(blob).decode()]
+
+    def from_json(self, stored: Sequence[str]) -> Any:
+        return self.loads_typed((stored[0], b64decode(stored[1])))
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
         try:
