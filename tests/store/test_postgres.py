@@ -232,3 +232,21 @@ def test_the_missing_extra_is_named():
     code = "import sys; sys.modules['psycopg'] = None; import duract; duract.Runs('postgresql://')"
     failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'needs the "postgres" extra' in failed.stderr
+
+
+def test_storage_is_linear_in_steps(url):
+    def grown_by(steps):
+        script = [("echo", {"text": os.urandom(250).hex()}) for _ in range(steps)]
+        agent = create_agent(ScriptedModel([*script, "done"]), [echo], db=url)
+        agent.checkpointer.setup()
+        before = stored_bytes(locate(url))
+        agent.invoke({"input": "go"})
+        return stored_bytes(locate(url)) - before
+
+    assert 0 < grown_by(30) < 5.3 * grown_by(6)
+
+
+def stored_bytes(db):
+    tables = db.execute("SELECT relname::text FROM pg_stat_user_tables")
+    sizes = (f"SELECT COALESCE(SUM(pg_column_size(t)), 0) FROM {name} t" for (name,) in tables)
+    return sum(db.execute(sql)[0][0] for sql in sizes)

@@ -1,0 +1,151 @@
+import signal
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from langgraph.runtime import RunControl
+
+from duract import Runs, UsageError
+from duract.sources import Source, load_graph
+from duract.store import backlog
+from duract.store.database import locate
+from duract.store.log import Log
+from duract.workers import carrying, polling
+from duract.workers.roster import Roster, identity
+from support.agents import calls, on, run
+from support.postgres import fresh_url
+from support.workers import in_background, submit, until
+
+WORKER = [sys.executable, "-m", "duract", "worker"]
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_db(request, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv("DURACT_DB", fresh_url())
+
+
+def once(*specs):
+    polling.work(Roster(specs), 4, RunControl(), once=True)
+
+
+def statuses():
+    return {run.id: run.status for run in Runs().list()}
+
+
+def crashed(run_id, times):
+    """As that many dead runners leave a run."""
+    log = Log(locate())
+    log.update(log.row(run_id), status="running", runner=1, crashes=times - 1)
+
+
+def test_submitted_and_decided_runs_go_on_and_all_others_are_left_alone(agents, either_db):
+    for run_id in "approved", "undecided", "paused", "cancelled":
+        submit(agents("careful"), f"pay:{run_id}", run_id)
+    submit("someone-else", "pay:stranger", "stranger")
+    once(agents("careful"))
+    runs = Runs()
+    for run_id in "approved", "paused", "cancelled":
+        runs.approve(run_id, run(run_id).pending[0].id)
+    runs.pause("paused")
+    runs.cancel("cancelled")
+    once(agents("careful"))
+    assert agents.ledger == ["pay approved"]
+    assert statuses() == {
+        "approved": "done",
+        "undecided": "waiting",
+        "paused": "paused",
+        "cancelled": "cancelled",
+        "stranger": "waiting",
+    }
+
+
+def test_a_standing_worker_runs_several_at_once_and_applies_expiries(agents, either_db):
+    roster = Roster([agents("plain"), agents("hasty")])
+    with in_background(partial(polling.work, roster, 2)):
+        for run_id in "abc":
+            submit(agents("plain"), "slow:gate", run_id)
+        until(lambda: len(agents.ledger) == 2)
+        submit(agents("hasty"), "pay:late")
+        assert statuses() == {"a": "running", "b": "running", "c": "waiting", "r": "waiting"}
+        (agents.folder / "gate").touch()
+        until(lambda: set(statuses().values()) == {"done"})
+    assert calls()[0].decision.kind == "expire"
+    assert agents.ledger == ["slow gate"] * 3
+
+
+def test_unnamed_agents_do_not_take_each_other_s_runs(agents):
+    submit(agents("other"), "pay:a", "by-source")
+    load_graph(agents("other")).invoke({"input": "pay:b"}, on("by-tools"), interrupt_before=["act"])
+    crashed("by-tools", 1)
+    once(agents("plain"))
+    assert agents.ledger == []
+    once(agents("other"))
+    assert sorted(agents.ledger) == ["pay a", "pay b"]
+    assert identity("agent", "/srv/v2/shop/app.py:bot") == identity("agent", "shop.app:bot")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_run_keeps_the_approvals_that_it_was_started_with(agents, named):
+    agent = Source(agents("plain"), approve=["pay"]).build()
+    agent.invoke({"input": "pay:a pay:b"}, on())
+    Runs().approve("r", run().pending[0].id)
+    once(*[agents("plain")] * named)
+    assert (agents.ledger, run().pending[0].args) == (["pay a"], {"to": "b"})
+
+
+def test_a_run_that_cannot_be_carried_on_is_tried_ever_more_rarely(agents, caplog, monkeypatch):
+    submit("nowhere", "pay:a", "lost")
+    submit(agents("plain"), "pay:b")
+    once()
+    assert statuses() == {"lost": "waiting", "r": "done"}
+    assert "source is not known" in caplog.text
+
+    watched, tried = backlog.Backlog(Log(locate())), []
+    for second in range(200):
+        monkeypatch.setattr(backlog.time, "time", lambda now=second: now)
+        tried += [second for run_id in watched.due() if watched.take(run_id)]
+    assert tried == [0, 1, 3, 7, 15, 31, 63, 123, 183]
+
+
+def test_no_code_is_imported_on_the_word_of_a_shared_database(agents, db):
+    submit(agents("plain"), "pay:a")
+    db.chmod(0o666)
+    once()
+    assert (agents.ledger, run().status) == ([], "waiting")
+    with pytest.raises(UsageError, match="--agent"):
+        Roster([], fresh_url())
+
+
+def test_submitting_again_is_harmless_and_another_task_under_that_id_is_refused(agents):
+    for _ in range(2):
+        submit(agents("plain"), "pay:a")
+        once()
+    with pytest.raises(UsageError, match="another id"):
+        submit(agents("plain"), "pay:b")
+    assert agents.ledger == ["pay a"]
+
+
+def test_a_run_that_keeps_killing_is_given_up_and_one_that_died_beside_it_is_not(agents):
+    for run_id, task in ("guilty", "poison:x"), ("innocent", "pay:a"):
+        load_graph(agents("plain")).invoke({"input": task}, on(run_id), interrupt_before=["act"])
+        crashed(run_id, carrying.FATAL_DEATHS - 1)
+    once(agents("plain"))  # in this process, which must survive
+    assert statuses() == {"guilty": "failed", "innocent": "done"}
+    assert "died 4 times in a row" in run("guilty").error
+    assert sorted(agents.ledger) == ["pay a", "poison x"]
+
+
+def test_a_signal_stops_at_the_next_boundary_and_the_next_worker_goes_on(agents):
+    submit(agents("plain"), "slow:gate pay:a")
+    with subprocess.Popen(WORKER, stderr=subprocess.PIPE, text=True) as worker:
+        try:
+            until(lambda: agents.ledger)
+            worker.send_signal(signal.SIGTERM)
+            assert any(line.startswith("Stopping") for line in worker.stderr)
+        finally:
+            (agents.folder / "gate").touch()
+    assert (worker.returncode, run().status, agents.ledger) == (0, "waiting", ["slow gate"])
+    once()
+    assert (run().status, agents.ledger) == ("done", ["slow gate", "pay a"])
