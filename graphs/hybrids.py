@@ -12,12 +12,16 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
-from duract import internals
+from duract import flow, internals
+from duract.errors import ModelError
+from duract.flow import Flow
 from duract.graphs.agent import Agent
 from duract.graphs.schemas import output_of
 from duract.graphs.voting import winner
 from duract.messages import new_id
+from duract.nodes.reason import MAX_STRIKES
 from duract.nodes.state import AgentState
+from duract.records import Run
 
 Answer = dict[str, Any]
 """An agent's `output`, `stopped` and `structured_response`."""
@@ -46,7 +50,7 @@ def react_cot_sc(react: Agent, cot: Agent, samples: int) -> Graph:
         return _fan_out(samples, state) if state["stopped"] else "answer"
 
     graph = _voting(cot)
-    graph.add_node("react", _asking(react, dict))
+    graph.add_node("react", _asking(react, dict, may_strike_out=True))
     graph.add_edge("ask", "react")
     graph.add_conditional_edges("react", after_react, ["sample", "answer"])
     graph.add_edge("vote", "answer")
@@ -101,16 +105,34 @@ def _answer(state: State) -> dict[str, Any]:
     return {"messages": [AIMessage(state["output"] or "", id=new_id())]}
 
 
-def _asking(agent: Agent, update: Callable[[Answer], dict[str, Any]]) -> Runnable[Any, Any]:
+def _asking(
+    agent: Agent, update: Callable[[Answer], dict[str, Any]], *, may_strike_out: bool = False
+) -> Runnable[Any, Any]:
     """A node that puts the conversation to an agent, and keeps only its answer."""
 
-    def kept(out: dict[str, Any]) -> dict[str, Any]:
+    def ask(state: State, config: RunnableConfig) -> Flow[dict[str, Any]]:
+        given = {"messages": list(state["messages"])}, config
+        try:
+            out = yield from flow.wait(lambda: agent.invoke(*given), lambda: agent.ainvoke(*given))
+        except ModelError as error:
+            if not (may_strike_out and struck_out(agent.log.summary(vars(error)["duract_run"]))):
+                raise
+            out = {"stopped": "replies"}
         return update({key: out.get(key) for key in ("output", "stopped", "structured_response")})
 
     def run(state: State, config: RunnableConfig) -> dict[str, Any]:
-        return kept(agent.invoke({"messages": list(state["messages"])}, config))
+        return flow.run(ask(state, config))
 
     async def arun(state: State, config: RunnableConfig) -> dict[str, Any]:
-        return kept(await agent.ainvoke({"messages": list(state["messages"])}, config))
+        return await flow.arun(ask(state, config))
 
-    return internals.runnable(agent.name, run, arun)
+    return internals.runnable(agent.get_name(), run, arun)
+
+
+def struck_out(run: Run) -> bool:
+    """Whether it failed because the model's replies could not be used, not for want of replies."""
+    last = run.steps[-MAX_STRIKES - 1 :]
+    return len(last) > MAX_STRIKES and all(
+        step.answer is None and all(call.status == "invalid" for call in step.calls)
+        for step in last
+    )

@@ -3,11 +3,12 @@
 standard      answers at once               act      calls tools, without thoughts
 cot           thinks, then answers          react    thinks and calls tools
 cot-sc        the commonest answer of several `cot` samples
-react-cot-sc  `react`, then `cot-sc` if that ran out of steps
+react-cot-sc  `react`, then `cot-sc` if that gave no answer
 cot-sc-react  `cot-sc`, then `react` if fewer than half of the samples agree
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -22,7 +23,7 @@ from duract.graphs.react import react
 from duract.models import wrappers
 from duract.models.spec import Model, resolve
 from duract.nodes.setup import Options, Setup
-from duract.options import Budget
+from duract.options import Approval, Budget
 from duract.store.checkpointer import Checkpointer
 from duract.store.database import Location, locate
 
@@ -52,8 +53,8 @@ def create_method(
     """
     db, tools, model = locate(db), list(tools), resolve(model)
     _check(name, tools, samples, temperature)
-    given = {"samples": samples, "temperature": temperature, "checkpointer": checkpointer}
-    remake = partial(create_method, name, model=model, tools=tools, db=db, **given, **options)
+    remake = partial(create_method, name, model=model, tools=tools, db=db, **options)
+    remake = partial(remake, samples=samples, temperature=temperature, checkpointer=checkpointer)
     if checkpointer == "default":
         schemas = [options.get("state_schema"), options.get("response_format")]
         checkpointer = Checkpointer(db, schemas=schemas)
@@ -61,6 +62,8 @@ def create_method(
     def loop(method: str, model: Model, *, root: bool = False) -> Agent:
         acts, thinks = method in ("act", "react"), method in ("cot", "react")
         chosen = _paper_options(options, acts) | {"name": method, "thoughts": thinks, "db": db}
+        if not root and isinstance(approval := chosen.get("approve"), Approval):
+            chosen["approve"] = replace(approval, on_wait=None)  # the method's own run calls it
         nodes = Nodes(model, tools if acts else (), **chosen)
         graph = react(nodes, options.get("state_schema"))
         return Agent.compile(
@@ -76,7 +79,8 @@ def create_method(
         graph = hybrids.react_cot_sc(loop("react", model), sampler, samples)
     else:
         graph = hybrids.cot_sc_react(loop("react", model), sampler, samples)
-    setup = Setup(model, (), Options(name=name, db=db))
+    approve = None if name == "cot-sc" else options.get("approve")
+    setup = Setup(model, tools, Options(name=name, db=db, approve=approve))
     return Agent.compile(graph, setup, remake, checkpointer=checkpointer)
 
 

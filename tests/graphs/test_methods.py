@@ -4,7 +4,16 @@ from itertools import cycle
 
 import pytest
 
-from duract import Budget, ModelError, Runs, ScriptedModel, UsageError, action, create_agent
+from duract import (
+    Approval,
+    Budget,
+    ModelError,
+    Runs,
+    ScriptedModel,
+    UsageError,
+    action,
+    create_agent,
+)
 from duract.graphs.methods import METHODS, create_method, method_like
 from duract.graphs.voting import winner
 
@@ -34,11 +43,6 @@ def two_minds(acting, sampling):
     """A model with one script for when it has tools, and another for when it has none."""
     acts, samples = iter(acting), iter(sampling)
     return ScriptedModel(lambda prompt: next(acts if has_tools(prompt) else samples))
-
-
-@pytest.fixture
-def db(tmp_path):
-    return tmp_path / "runs.db"
 
 
 def nested(db):
@@ -120,6 +124,14 @@ def test_an_answer_forced_from_react_gives_way_to_the_vote(db):
     assert nested(db) == {"react": 1, "cot": 3}
 
 
+def test_unusable_replies_give_way_to_the_vote_but_an_outage_does_not(db, invoke):
+    model = two_minds([ModelError("It is down."), "", "", "", ""], ["Cusco"])
+    agent = create_method("react-cot-sc", model, [search], samples=1, db=db)
+    with pytest.raises(ModelError, match="down"):
+        invoke(agent, {"input": "Q?"}, THREAD)
+    assert invoke(agent, None, THREAD)["output"] == "Cusco"
+
+
 @pytest.mark.parametrize(("votes", "answer"), [("xxyz", "x"), ("wxyz", "Lima"), ("xxwyz", "Lima")])
 def test_react_is_asked_when_fewer_than_half_agree(db, votes, answer):
     model = two_minds([FINISH], votes)
@@ -138,8 +150,11 @@ def test_a_resumed_vote_draws_only_the_missing_sample(db):
 
 def test_a_hybrid_waits_for_approval_and_goes_on(db):
     model = two_minds([SEARCH, FINISH], [])
-    agent = create_method("react-cot-sc", model, [search], approve=["search"], db=db)
+    told = []
+    approval = Approval(["search"], on_wait=told.append)
+    agent = create_method("react-cot-sc", model, [search], approve=approval, db=db)
     assert agent.invoke({"input": "Q?"}, THREAD)["__interrupt__"]
+    assert [run.id for run in told] == ["t"]
     Runs(db).approve("t", Runs(db).get("t").pending[0].id)
     assert agent.invoke(None, THREAD)["output"] == "Lima"
 

@@ -74,8 +74,8 @@ def evaluate(
 
     reports, id = [], id or f"eval-{_fingerprint(source, agent)}"
     for each in agents or [agent]:
-        parts = [id, each.name] if agents else [id]
-        if agents and "cot-sc" in each.name:
+        parts = [id, each.get_name()] if agents else [id]
+        if agents and "cot-sc" in each.get_name():
             parts.append(f"{samples}x{temperature:g}")
         reports.append(_with_progress(each, questions, "-".join(parts), concurrency))
 
@@ -119,7 +119,7 @@ def _with_progress(
         progress.TimeRemainingColumn(elapsed_when_finished=True),
     )
     with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task, matches = bar.add_task(visible(agent.name), total=len(questions), right=0), []
+        task, matches = bar.add_task(visible(agent.get_name()), total=len(questions), right=0), []
 
         def advance(outcome: evals.Outcome) -> None:
             matches.append(outcome.em)

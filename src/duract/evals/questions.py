@@ -17,6 +17,8 @@ _QUESTION = ("question", "questions", "claim", "input", "query", "prompt", "问�
 _ANSWER = ("answer", "answers", "golden answers", "gold", "expected", "label", "output", "答案")
 _CLAIM = "Is this claim true? Answer SUPPORTS, REFUTES or NOT ENOUGH INFO.\nClaim: {}"
 _ROWS_ABOVE_HEADER = 20
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff\ud800-\udfff]")
+"""What pasting and exporting leave in text, unseen, so that no answer would match it."""
 _SPACE = re.compile(r"[\s\ufeff]*")  # joined files keep their byte-order marks
 
 Record = tuple[str, Mapping[str, Any]]
@@ -53,7 +55,7 @@ def _question(record: Mapping[str, Any], where: str) -> Question:
     fields = {_key(name): value for name, value in record.items()}
     asked, answered = _first(_QUESTION, fields), _first(_ANSWER, fields)
     text = fields.get(asked)
-    if not isinstance(text, str) or not text.strip():
+    if not isinstance(text, str) or not _spelt(text):
         raise UsageError(f'{where}: there is no question. Put its text in "{asked}".')
     given = fields.get(answered)
     listed = given if isinstance(given, list) else [given]
@@ -62,7 +64,7 @@ def _question(record: Mapping[str, Any], where: str) -> Question:
     answers = [answer for each in listed if (answer := _spelt(each))]
     if not answers:
         raise UsageError(f'{where}: there is no answer. Put it in "{answered}".')
-    return Question((_CLAIM if asked == "claim" else "{}").format(text.strip()), answers)
+    return Question((_CLAIM if asked == "claim" else "{}").format(_spelt(text)), answers)
 
 
 def _key(name: str) -> str:
@@ -76,7 +78,7 @@ def _first(names: Sequence[str], fields: Mapping[str, Any]) -> str:
 def _spelt(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else str(value).strip()
+    return "" if value is None else _DEBRIS.sub("", str(value)).replace("\xa0", " ").strip()
 
 
 def _json(text: str, path: str | Path) -> Iterator[Record]:

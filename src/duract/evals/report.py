@@ -8,8 +8,8 @@ from typing import Any
 
 from duract.evals import scoring
 from duract.evals.questions import Question
+from duract.graphs.hybrids import struck_out
 from duract.graphs.voting import normalise
-from duract.nodes.reason import MAX_STRIKES
 from duract.records import Run
 from duract.store.log import Log
 
@@ -128,16 +128,9 @@ def _why_unanswered(family: Sequence[Run], source: Run) -> str:
     if status == "done":
         return "repeated itself" if source.stopped == "repeats" else f"out of {source.stopped}"
     if status == "failed":
-        return UNUSABLE if any(map(_struck_out, family)) else ERROR
+        culprits = (run for run in family if run.error == family[0].error)
+        return UNUSABLE if any(map(struck_out, culprits)) else ERROR
     return status
-
-
-def _struck_out(run: Run) -> bool:
-    last = run.steps[-MAX_STRIKES - 1 :]
-    return len(last) > MAX_STRIKES and all(
-        step.answer is None and all(call.status == "invalid" for call in step.calls)
-        for step in last
-    )
 
 
 def _why_wrong(run: Run, question: Question) -> str:

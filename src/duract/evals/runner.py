@@ -62,7 +62,7 @@ def evaluate(
                     f"The evaluation stopped after {errors} errors in a row, and carries on if "
                     f"run again. The last, in run {key!r}: {outcome.error}"
                 )
-    return Report(agent.name, [outcomes[key] for key in asked])
+    return Report(agent.get_name(), [outcomes[key] for key in asked])
 
 
 def run_ids(id: str, questions: Sequence[Question]) -> Iterator[str]:
