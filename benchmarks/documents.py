@@ -81,22 +81,24 @@ def corpus(pages, rng):
     return made
 
 
+def timed(work, *args):
+    """Seconds by the clock and of CPU, which differ on a busy machine."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    work(*args)
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
 def measure(path, queries):
     """Runs in a process of its own, so that the peak memory is that of the index alone."""
-    start = time.perf_counter()
-    documents(path)
-    indexed = time.perf_counter()
+    for stage in ("indexed", "reopened"):
+        print("{} {}: {:.1f} s, CPU {:.1f} s".format(path.name, stage, *timed(documents, path)))
     search, _ = documents(path)
-    print(f"{path.name}: indexed in {indexed - start:.0f} s", end=", ")
-    print(f"reopened in {time.perf_counter() - indexed:.1f} s")
     for name, texts in queries.items():
-        times = []
-        for text in texts:
-            start = time.perf_counter()
-            search(text, CallContext())
-            times.append(1000 * (time.perf_counter() - start))
-        median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"  {name}: median {median:.1f} ms, p95 {high:.1f} ms, worst {max(times):.0f} ms")
+        both = zip(*(timed(search, text, CallContext()) for text in texts), strict=True)
+        for clock, seconds in zip(("clock", "CPU"), both, strict=True):
+            ms = [1000 * s for s in seconds]
+            median, high = statistics.median(ms), statistics.quantiles(ms, n=20)[-1]
+            print(f"  {name}, {clock}: median {median:.1f} ms, p95 {high:.1f}, worst {max(ms):.0f}")
     size = sum(file.stat().st_size for file in Path(os.environ["DURACT_CACHE"]).rglob("*.db"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"  index {size >> 20} MB, peak memory {peak >> 10} MB", flush=True)

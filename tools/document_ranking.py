@@ -153,7 +153,7 @@ def _respellings(term: str) -> str:
     cuts = [(term[:i], term[i:]) for i in range(len(term) + 1)]
     slips = {a + letter + b[skip:] for a, b in cuts for letter in letters for skip in (0, 1)}
     swaps = {a + b[1::-1] + b[2:] for a, b in cuts}
-    return f"({' OR '.join(map(_phrase, sorted(slips | swaps)))})"
+    return f"({' OR '.join(map(_phrase, sorted((slips | swaps) - _FILLER | {term})))})"
 
 
 def _overlap(title: str, weights: dict[str, float]) -> tuple[float, float]:
