@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from duract.cli import deciding, inspecting, running, steering
+from duract.cli import deciding, evaluate, inspecting, running, steering, ui, workers
 from duract.cli.output import say
 from duract.errors import DuractError, RunNotFound, UsageError
 
@@ -33,6 +33,11 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "cancel": steering.cancel,
     "fork": steering.fork,
     "prune": steering.prune,
+    "ui": ui.ui,
+    "eval": evaluate.evaluate,
+    "worker": workers.worker,
+    "submit": workers.submit,
+    "copy": workers.copy,
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)

@@ -45,6 +45,14 @@ def give_up(log: Log, seen: RunRow, reason: str) -> None:
             log.update(run, status="failed", error=reason, **free)
 
 
+def requeue(log: Log, run_id: str) -> None:
+    """Makes a run that failed through no fault of its own a crashed one, which workers take."""
+    with log.db.write():
+        run = log.row(run_id, lock=True)
+        if run.status == "failed":
+            log.update(run, status="running", error=None, updated=time.time())
+
+
 @dataclass
 class _Watch:
     changed: float = 0

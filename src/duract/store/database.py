@@ -7,10 +7,14 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from duract.errors import UsageError
+from duract.errors import StoreError, UsageError
 
 Location: TypeAlias = "str | os.PathLike[str] | Database | None"
 DEFAULT = Path(".duract", "runs.db")
+
+
+class Outage(StoreError):
+    """The server could not be reached, or was too busy. The same work may succeed later."""
 
 
 class Database(ABC):

@@ -14,11 +14,13 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from duract.errors import StoreError, UsageError
-from duract.store.database import lease_seconds
+from duract.store.database import Outage, lease_seconds
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 POOL_SIZE = 16
 OLDEST_SERVER = 14
+_PASSING = ("08", "25P03", "40", "53300", "55P03", "57P")
+"""SQLSTATEs: a lost connection, the lease, a deadlock, too many clients, a lock, a shutdown."""
 
 
 class Server:
@@ -72,11 +74,13 @@ class Server:
             yield
         except psycopg.Error as error:
             cause = (error.diag.message_primary or str(error)).partition("\n")[0].rstrip(".")
-            advice = ""
-            if isinstance(error, psycopg.OperationalError) and error.sqlstate is None:
-                advice = " Check the URL, and that the server is up and has this database."
+            message = f"Cannot use the database {self.location}: {cause}."
+            unreachable = isinstance(error, psycopg.OperationalError) and error.sqlstate is None
+            if unreachable:
+                message += " Check the URL, and that the server is up and has this database."
+            passing = unreachable or (error.sqlstate or "").startswith(_PASSING)
             # Not chained, since the driver's error holds the connection's parameters.
-            raise StoreError(f"Cannot use the database {self.location}: {cause}.{advice}") from None
+            raise (Outage if passing else StoreError)(message) from None
 
 
 class Pool:
@@ -130,8 +134,9 @@ class Holder:
 
     def hold(self, token: int) -> None:
         with self._mutex:
-            if self._connection is None or _was_dropped(self._connection):
-                self._disconnect()
+            if self._connection is not None and _was_dropped(self._connection):
+                self._send("SELECT 1")  # to be sure, since closing it would free every token
+            if self._connection is None:
                 lease = lease_seconds()
                 self._connection = self._server.connect(
                     idle_session_timeout=math.ceil(lease * 1000)
