@@ -137,6 +137,22 @@ def test_a_run_that_keeps_killing_is_given_up_and_one_that_died_beside_it_is_not
     assert sorted(agents.ledger) == ["pay a", "poison x"]
 
 
+def test_a_run_whose_connection_broke_is_carried_on_rather_than_failed(agents, monkeypatch):
+    monkeypatch.setenv("DURACT_DB", fresh_url())
+    submit(agents("plain"), "pay:a")
+    add_step = Log.add_step
+
+    def cut_off(log, *args):
+        monkeypatch.setattr(Log, "add_step", add_step)
+        log.db.execute("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    monkeypatch.setattr(Log, "add_step", cut_off)
+    carrying.carry(Roster([agents("plain")]), "r", RunControl())
+    assert (run().status, agents.ledger) == ("crashed", [])
+    once(agents("plain"))
+    assert (run().status, agents.ledger) == ("done", ["pay a"])
+
+
 def test_a_signal_stops_at_the_next_boundary_and_the_next_worker_goes_on(agents):
     submit(agents("plain"), "slow:gate pay:a")
     with subprocess.Popen(WORKER, stderr=subprocess.PIPE, text=True) as worker:

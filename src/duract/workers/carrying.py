@@ -19,7 +19,9 @@ from langgraph.runtime import RunControl
 from duract.errors import DuractError, RunBusy, RunCancelled, StoreError
 from duract.graphs.visit import UNATTENDED
 from duract.store import backlog
+from duract.store.database import Outage
 from duract.store.rows import RunRow
+from duract.visible import visible
 from duract.workers.roster import Roster
 
 SUSPECT_DEATHS = 2
@@ -48,7 +50,8 @@ def carry(roster: Roster, run_id: str, control: RunControl) -> None:
         else:
             advance(roster, run, control)
         run = log.row(run_id)
-        logger.info("Run %r: %s%s", run_id, log.status(run), f". {run.error}" if run.error else "")
+        why = f". {visible(run.error)}" if run.error else ""
+        logger.info("Run %r: %s%s", run_id, log.status(run), why)
     except RunBusy as error:
         logger.log(logging.WARNING if hasattr(error, "duract_run") else logging.DEBUG, "%s", error)
     except BaseException as error:  # even a tool's sys.exit() must not end the worker
@@ -57,7 +60,7 @@ def carry(roster: Roster, run_id: str, control: RunControl) -> None:
 
 @lru_cache(1024)
 def _warn_once(run_id: str, reason: str) -> None:
-    logger.warning("Run %r cannot be carried on. %s", run_id, reason)
+    logger.warning("Run %r cannot be carried on. %s", run_id, visible(reason))
 
 
 def advance(roster: Roster, run: RunRow, control: RunControl) -> None:
@@ -66,6 +69,9 @@ def advance(roster: Roster, run: RunRow, control: RunControl) -> None:
         roster.graph(run).invoke(None, config, control=control)
     except (GraphDrained, RunCancelled):
         pass
+    except Outage:
+        backlog.requeue(roster.log, run.id)
+        raise
     except Exception as error:
         if not hasattr(error, "duract_run") or isinstance(error, StoreError | RunBusy):
             raise  # any other is the run's own failure, which its row records
