@@ -33,12 +33,15 @@ class Carrier:
         self._wanted: dict[str, bool] = {}
         self._notes: dict[str, tuple[float, str]] = {}
 
-    def carry_on(self, run: RunRow, *, if_paused: bool) -> None:
-        """Returns at once. If the run has a runner, it is looked at again when that one stops."""
+    def carry_on(self, run: RunRow, *, asked: bool) -> None:
+        """Returns at once. If the run has a runner, it is looked at again when that one stops.
+
+        A paused or failed run goes on only if that was `asked` for, and not after a decision.
+        """
         id = self._outermost(run).id
         with self._lock:
             self._notes.pop(id, None)
-            self._wanted[id] = if_paused or self._wanted.get(id, False)
+            self._wanted[id] = asked or self._wanted.get(id, False)
             if id not in self._threads:
                 self._threads[id] = threading.Thread(target=self._work, args=[id], daemon=True)
                 self._threads[id].start()
@@ -66,9 +69,9 @@ class Carrier:
         for id, thread in threads:
             thread.join(2 * _POLL_SECONDS)  # enough for one that only waits for another's runner
             if thread.is_alive():
-                logger.warning("Pausing run %r after its current call. Ctrl-C stops at once.", id)
                 with suppress(DuractError):
                     Runs(self._log.db).pause(id)
+                logger.warning("Pausing run %r after its current call. Ctrl-C stops at once.", id)
         for _, thread in threads:
             thread.join()
 
@@ -81,7 +84,7 @@ class Carrier:
         while self._is_wanted(id):
             try:
                 self._advance(id)
-            except Exception as error:
+            except BaseException as error:  # a tool may call sys.exit
                 self._wanted.pop(id, None)
                 self._note(id, error)
 
@@ -101,12 +104,12 @@ class Carrier:
             return
         graph = self._graph(run)
         with self._lock:
-            if_paused = self._wanted.pop(id)
+            asked = self._wanted.pop(id)
         status = self._log.row(id).status
         if self._stopping or status in ("done", "cancelled"):
             return
-        if if_paused or status != "paused":
-            config = {"configurable": {"thread_id": run.thread, UNATTENDED: not if_paused}}
+        if asked or status not in ("paused", "failed"):
+            config = {"configurable": {"thread_id": run.thread, UNATTENDED: not asked}}
             try:
                 graph.invoke(None, config)
             except (RunBusy, RunCancelled):
@@ -115,7 +118,7 @@ class Carrier:
                 if not hasattr(error, "duract_run"):  # else the run has failed, and says why
                     self._note(id, error)
 
-    def _note(self, id: str, error: Exception) -> None:
+    def _note(self, id: str, error: BaseException) -> None:
         cause = str(error) if isinstance(error, DuractError) else f"{type(error).__name__}: {error}"
         with suppress(DuractError):
             run = self._log.row(id)

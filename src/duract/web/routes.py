@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -32,9 +33,9 @@ _CODES = {RunNotFound: 404, UsageError: 400, StoreError: 503, DuractError: 409}
 def _exact(text: str) -> Any:
     """Reads the JSON text in which the page sends a value."""
     try:
-        value = json.loads(text)
+        value = from_json(text)
         json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
+    except ValueError:
         raise ValueError('write it as JSON, such as 12, true, [1, 2] or "text"') from None
     return value
 
@@ -118,7 +119,7 @@ class Api:
             raise UsageError(f"To {given.verb}, send a text.")
         verdict = Verdict(given.verb, given.call_id, self._by, given.text, given.args, True, seen)
         decide(self._log, row.id, verdict)
-        self._carrier.carry_on(row, if_paused=False)
+        self._carrier.carry_on(row, asked=False)
 
     def fork(self, given: Fork) -> Any:
         if given.model is not None:
@@ -130,7 +131,7 @@ class Api:
                     "or use `duract fork` with --agent."
                 ) from None
         fork = self._runs.fork(**dict(given))
-        self._carrier.carry_on(self._log.row(fork.id), if_paused=True)
+        self._carrier.carry_on(self._log.row(fork.id), asked=True)
         return {"id": fork.id}
 
     def resume(self, given: OneRun) -> None:
@@ -138,7 +139,7 @@ class Api:
         status = self._log.status(row)
         if status in ("running", "done", "cancelled"):
             raise UsageError(f"Run {row.id!r} is {status}, so there is nothing to resume.")
-        self._carrier.carry_on(row, if_paused=True)
+        self._carrier.carry_on(row, asked=True)
 
     def pause(self, given: OneRun) -> None:
         self._carrier.withdraw(self._row(given))

@@ -25,7 +25,9 @@ async function request(path, options = {}) {
 }
 
 function query(fields) {
-  return new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== ""));
+  return new URLSearchParams(
+    Object.entries(fields).filter(([, value]) => value != null && value !== ""),
+  );
 }
 
 export async function get(name, fields) {

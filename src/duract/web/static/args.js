@@ -8,19 +8,27 @@ const isText = (json) => json.startsWith('"');
 /** Whole, however long. Text is in quotes, so that "42" cannot pass for 42. */
 export function argsTable(args) {
   if (!args.length) return h("p.args.soft", "No arguments");
-  const value = (json) => (isText(json) ? h("dd.string", h("bdi", JSON.parse(json))) : h("dd.literal", json));
-  return h("dl.args", args.map(([name, json]) => [h("dt", name), value(json)]));
+  const value = (json) =>
+    isText(json) ? h("dd.string", h("bdi", JSON.parse(json))) : h("dd.literal", json);
+  return h(
+    "dl.args",
+    args.map(([name, json]) => [h("dt", name), value(json)]),
+  );
 }
 
 /** `changes()` gives only what was changed, so the rest stays on the server exactly as it was. */
 export function argsEditor(args) {
   const rows = args.map(([name, json]) => {
     const plain = isText(json) && escaped(JSON.parse(json)) === JSON.parse(json);
-    const input = textarea(plain ? JSON.parse(json) : escaped(json), { class: "code", spellcheck: "false" });
+    const input = textarea(plain ? JSON.parse(json) : escaped(json), {
+      class: "code",
+      spellcheck: "false",
+    });
     const start = input.value;
     return {
       element: field(name, input, plain ? "text" : "JSON"),
-      change: () => input.value !== start && [name, plain ? JSON.stringify(input.value) : input.value],
+      change: () =>
+        input.value !== start && [name, plain ? JSON.stringify(input.value) : input.value],
     };
   });
   const add = h("button.link", { type: "button" }, "Add an argument");
@@ -31,7 +39,11 @@ export function argsEditor(args) {
     name.focus();
   };
   return {
-    element: h("div.form", rows.map((row) => row.element), add),
+    element: h(
+      "div.form",
+      rows.map((row) => row.element),
+      add,
+    ),
     changes: () => Object.fromEntries(rows.map((row) => row.change()).filter(Boolean)),
   };
 }

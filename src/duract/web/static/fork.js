@@ -6,11 +6,18 @@ import { escaped, fill, h } from "./dom.js";
 import { ask, field, textarea } from "./parts.js";
 
 export function askFork(id, step) {
-  const ways = [thought(step), ...step.calls.flatMap((call, index) => {
-    const name = escaped(step.calls.length > 1 ? `${call.tool} (call ${index + 1})` : call.tool);
-    return [args(call, name), observation(call, name)];
-  }), again()];
-  const choice = h("select", ways.map((way) => h("option", way.label)));
+  const ways = [
+    thought(step),
+    ...step.calls.flatMap((call, index) => {
+      const name = escaped(step.calls.length > 1 ? `${call.tool} (call ${index + 1})` : call.tool);
+      return [args(call, name), observation(call, name)];
+    }),
+    again(),
+  ];
+  const choice = h(
+    "select",
+    ways.map((way) => h("option", way.label)),
+  );
   const [body, model] = [h("div.form"), h("input", { placeholder: "The same model" })];
   choice.onchange = () => fill(body, ways[choice.selectedIndex].fields);
   choice.onchange();
@@ -19,13 +26,21 @@ export function askFork(id, step) {
       field("Change", choice),
       body,
       field("Model", model, "optional, such as openai:gpt-4o"),
-      h("p.soft", "The original stays as it is, and earlier calls are not repeated. The fork starts at once and its calls are real; those that need approval ask for it anew."),
+      h(
+        "p.soft",
+        "The original stays as it is, and earlier calls are not repeated. The fork starts at once and its calls are real; those that need approval ask for it anew.",
+      ),
     ],
     verb: "Fork and run",
     back: "Close",
     async send() {
       const change = ways[choice.selectedIndex].change();
-      const fork = await post("fork", { id, step: step.number, model: model.value.trim() || null, ...change });
+      const fork = await post("fork", {
+        id,
+        step: step.number,
+        model: model.value.trim() || null,
+        ...change,
+      });
       location.hash = address("compare", { id: fork.id });
     },
   });
@@ -51,7 +66,10 @@ function observation(call, name) {
   const input = textarea(call.observation ?? "", { class: "tall code" });
   return {
     label: `The observation of ${name}`,
-    fields: [h("div.call", argsTable(call.args)), field("Observation", input, "the call does not run again")],
+    fields: [
+      h("div.call", argsTable(call.args)),
+      field("Observation", input, "the call does not run again"),
+    ],
     change: () => ({ call_id: call.id, observation: input.value }),
   };
 }

@@ -1,6 +1,12 @@
 // The ReAct loop, drawn with the run's current node marked.
 
-const NODES = { reason: [84, 22], approve: [84, 78], act: [84, 134], observe: [84, 190], end: [196, 22] };
+const NODES = {
+  reason: [84, 22],
+  approve: [84, 78],
+  act: [84, 134],
+  observe: [84, 190],
+  end: [196, 22],
+};
 const EDGES = [
   "M84 37V61", // reason → approve
   "M84 93V117", // approve → act
@@ -19,15 +25,40 @@ function svg(tag, attributes, ...children) {
 }
 
 export function graph(current, status) {
-  const arrow = svg("marker", { id: "arrow", viewBox: "0 0 6 6", refX: 5, refY: 3, markerWidth: 5, markerHeight: 5, orient: "auto" },
-    svg("path", { d: "M0 0L6 3L0 6Z" }));
+  const arrow = svg(
+    "marker",
+    {
+      id: "arrow",
+      viewBox: "0 0 6 6",
+      refX: 5,
+      refY: 3,
+      markerWidth: 5,
+      markerHeight: 5,
+      orient: "auto",
+    },
+    svg("path", { d: "M0 0L6 3L0 6Z" }),
+  );
   const nodes = Object.entries(NODES).map(([name, [x, y]]) => {
     const width = name === "end" ? 52 : 84;
-    return svg("g", { "aria-current": name === current },
+    return svg(
+      "g",
+      { "aria-current": name === current },
       svg("rect", { x: x - width / 2, y: y - 15, width, height: 30, rx: name === "end" ? 15 : 7 }),
-      svg("text", { x, y }, name));
+      svg("text", { x, y }, name),
+    );
   });
   const label = current ? `The graph, at ${current}` : "The graph";
-  return svg("svg", { class: "graph", viewBox: "0 0 228 212", role: "img", "aria-label": label, "data-status": status },
-    arrow, ...EDGES.map((d) => svg("path", { d, class: "edge", "marker-end": "url(#arrow)" })), ...nodes);
+  return svg(
+    "svg",
+    {
+      class: "graph",
+      viewBox: "0 0 228 212",
+      role: "img",
+      "aria-label": label,
+      "data-status": status,
+    },
+    arrow,
+    ...EDGES.map((d) => svg("path", { d, class: "edge", "marker-end": "url(#arrow)" })),
+    ...nodes,
+  );
 }

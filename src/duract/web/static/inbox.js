@@ -2,7 +2,7 @@
 
 import { address, get } from "./api.js";
 import { h, redraw } from "./dom.js";
-import { badge, counted, empty, folded, number } from "./parts.js";
+import { badge, counted, empty, number } from "./parts.js";
 import { Cards } from "./pending.js";
 
 const PAGE = 50;
@@ -29,26 +29,44 @@ export function inbox() {
   async function refresh() {
     const { waits, pending, db } = await get("inbox", { limit });
     cards.show(pending, waits);
-    redraw(summary, waits.length, (count) => count > 0 && `${counted(count, "call")} waiting, oldest first`);
+    redraw(
+      summary,
+      waits.length,
+      (count) => count > 0 && `${counted(count, "call")} waiting, oldest first`,
+    );
     redraw(rest, [waits.length - pending.length, cards.cards.size > 0], ([hidden, any]) => {
       if (hidden) return h("button", { onclick: showMore }, `Show more (${number(hidden)} left)`);
-      return !any && empty("Nothing is waiting",
-        h("p", "A call appears here when it needs approval, when a crash leaves its outcome unknown, or when a tool asks a question."),
-        h("pre", 'duract run "Refund order 42" --tools shop.py --approve refund'),
-        h("p", "Watching ", h("code", db)));
+      return (
+        !any &&
+        empty(
+          "Nothing is waiting",
+          h(
+            "p",
+            "A call appears here when it needs approval, when a crash leaves its outcome unknown, or when a tool asks a question.",
+          ),
+          h("pre", 'duract run "Refund order 42" --tools shop.py --approve refund'),
+          h("p", "Watching ", h("code", db)),
+        )
+      );
     });
     await Promise.all([...cards.cards.values()].map((card) => follow(card, waits)));
     return { title: "Inbox", waits };
   }
 
-  return { element: h("div.narrow", h("div.heading", h("h1", "Inbox"), summary), cards.element, rest), refresh };
+  return {
+    element: h("div.narrow", h("div.heading", h("h1", "Inbox"), summary), cards.element, rest),
+    refresh,
+  };
 }
 
+/** One line, so that the cards below stay where they are. */
 function sequel(run) {
-  const status = run.resuming && run.status !== "done" && !run.pending.length ? "running" : run.status;
-  const text = run.note ?? run.error ?? run.answer;
+  const status =
+    run.resuming && run.status !== "done" && !run.pending.length ? "running" : run.status;
   return [
-    h("p", "The run: ", badge(status), " ", h("a", { href: address("run", { id: run.id }) }, "Open it")),
-    text && folded(run.note || run.error ? "p.notice" : "p", text),
+    badge(status),
+    h("span.gist", (run.error ?? run.answer)?.slice(0, 300).replace(/\s+/g, " ")),
+    h("a", { href: address("run", { id: run.id }) }, "Open the run"),
+    run.note && h("p.notice.text", run.note),
   ];
 }

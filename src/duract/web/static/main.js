@@ -9,12 +9,13 @@ import { run } from "./run.js";
 import { runs } from "./runs.js";
 
 const VIEWS = new Map(Object.entries({ inbox, runs, run, compare }));
-const POLL_MS = 1000;
-const HIDDEN_POLL_MS = 10_000;
+const POLL_MS = { afterChange: 200, shown: 1000, hidden: 10_000 };
 
 const $ = (selector) => document.querySelector(selector);
 let view;
 let wake = () => {};
+let changed = 0;
+let searching = false;
 
 function open() {
   const [name, query] = location.hash.slice(2).split("?");
@@ -50,7 +51,11 @@ async function refresh(current) {
     const isMissing = [400, 404].includes(error.status);
     fill($("#trouble"), error.message).hidden = isMissing;
     if (isMissing && !current.missing) {
-      current.missing = empty("Nothing to show", h("p", error.message), h("a.button", { href: address("runs") }, "All runs"));
+      current.missing = empty(
+        "Nothing to show",
+        h("p", error.message),
+        h("a.button", { href: address("runs") }, "All runs"),
+      );
     }
     if (isMissing) show(current.missing);
   }
@@ -61,18 +66,19 @@ async function keepFresh() {
   for (;;) {
     const woken = new Promise((resolve) => (wake = resolve));
     await refresh(view);
-    const delay = document.hidden ? HIDDEN_POLL_MS : POLL_MS;
+    const delay =
+      POLL_MS[Date.now() - changed < 2000 ? "afterChange" : document.hidden ? "hidden" : "shown"];
     await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, delay))]);
   }
 }
 
 function move(by) {
-  const items = [...document.querySelectorAll("[data-item]")].filter((item) => item.checkVisibility());
+  const items = [...document.querySelectorAll("[data-item]")].filter((item) =>
+    item.checkVisibility(),
+  );
   const at = items.indexOf(document.activeElement.closest("[data-item]"));
   items[Math.max(at + by, 0)]?.focus();
 }
-
-let searching = false;
 
 const KEYS = {
   i: () => (location.hash = address("inbox")),
@@ -88,14 +94,21 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
-  const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog");
+  const isTaken =
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target.closest("input, textarea, select, dialog");
   if (isTaken || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
   KEYS[event.key]();
 });
 $("#to-keys").onclick = KEYS["?"];
 addEventListener("hashchange", open);
-addEventListener("changed", () => wake());
+addEventListener("changed", () => {
+  changed = Date.now();
+  wake();
+});
 document.addEventListener("visibilitychange", () => wake());
 open();
 keepFresh();

@@ -5,7 +5,8 @@ import { fill, h } from "./dom.js";
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const dotted = (...parts) => parts.filter(Boolean).flatMap((part, i) => (i ? [" · ", part] : part));
+export const dotted = (...parts) =>
+  parts.filter(Boolean).flatMap((part, i) => (i ? [" · ", part] : part));
 
 export function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
@@ -35,7 +36,8 @@ export function updateTimes() {
   }
 }
 
-export const badge = (status) => h("span.badge", { "data-status": status }, status.replace("_", " "));
+export const badge = (status) =>
+  h("span.badge", { "data-status": status }, status.replace("_", " "));
 export const runLink = (id) => h("a.id", { href: address("run", { id }) }, id);
 
 export function empty(title, ...children) {
@@ -43,13 +45,21 @@ export function empty(title, ...children) {
 }
 
 /** Long text that opens on request. Never used for arguments, which are always shown whole. */
-export function folded(name, text, chars = 700, lines = 8) {
+export function folded(name, text, chars = 500, lines = 8) {
   const plain = text.replaceAll("\r\n", "\n");
-  const head = plain.slice(0, chars).replace(/\p{Cs}$/u, "").split("\n", lines).join("\n");
+  const head = plain
+    .slice(0, chars)
+    .replace(/\p{Cs}$/u, "")
+    .split("\n", lines)
+    .join("\n");
   const element = h(`${name}.text`, { dir: "auto" });
   const show = (whole) => {
     const label = whole ? "Show less" : `Show all ${counted(text.length, "character")}`;
-    const toggle = h("button.link.more", { type: "button", onclick: () => show(!whole).focus() }, label);
+    const toggle = h(
+      "button.link.more",
+      { type: "button", onclick: () => show(!whole).focus() },
+      label,
+    );
     fill(element, whole ? plain : `${head}…`, toggle);
     return toggle;
   };
@@ -70,8 +80,12 @@ export function textarea(value = "", attributes = {}) {
 export function form({ fields, verb, tone = "primary", send, close, back = "Back" }) {
   const refusal = h("p.notice.bad", { role: "alert", hidden: true });
   const submit = h(`button.${tone}`, verb);
-  const element = h("form.form", fields, refusal,
-    h("div.buttons", submit, h("button", { type: "button", onclick: close }, back)));
+  const element = h(
+    "form.form",
+    fields,
+    refusal,
+    h("div.buttons", submit, h("button", { type: "button", onclick: close }, back)),
+  );
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (submit.disabled) return;
@@ -93,7 +107,11 @@ export function form({ fields, verb, tone = "primary", send, close, back = "Back
 
 /** A form in a dialog, which closes once `send` has succeeded. */
 export function ask(title, { send, ...options }) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, h("h2", title));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h("h2", title),
+  );
   const close = () => dialog.close();
   dialog.append(form({ ...options, close, send: () => send().then(close) }));
   document.body.append(dialog);

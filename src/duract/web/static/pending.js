@@ -25,17 +25,30 @@ export class Card {
     this.item = item;
     this.sequel = h("div.sequel");
     const expires = item.expires && ["expires ", when(item.expires)];
-    this.element = h("article.card", { tabindex: -1, "data-item": true, "data-kind": item.kind },
-      h("header",
+    this.element = h(
+      "article.card",
+      { tabindex: -1, "data-item": true, "data-kind": item.kind },
+      h(
+        "header",
         h("span.kind", KINDS[item.kind].title),
-        h("span.soft", dotted(runLink(item.run_id), `step ${item.step}`, when(item.since), expires))),
+        h(
+          "span.soft",
+          dotted(runLink(item.run_id), `step ${item.step}`, when(item.since), expires),
+        ),
+      ),
       withTask && item.task && folded("h2", item.task, 300, 3),
       item.thought && folded("p.thought", item.thought),
       h("div.call", h("div.tool", h("code", item.tool)), argsTable(item.args)),
       item.kind === "question" && h("p.question.text", item.detail),
       item.kind === "in_doubt" &&
-        h("p.soft.text", item.detail, "\nFind out whether it took effect. Then give its result, or run it again."),
-      this.#refusal, this.#footer, this.sequel);
+        h(
+          "div",
+          h("p.soft.text", item.detail),
+          h("p", "Find out whether it took effect. Then give its result, or run it again."),
+        ),
+      this.#refusal,
+      this.#footer,
+    );
     this.#offer();
     this.#footer.inert = late;
     setTimeout(() => (this.#footer.inert = false), ARMING_MS);
@@ -44,7 +57,10 @@ export class Card {
   /** It stays where it is, so that nothing moves under the pointer. */
   markGone() {
     if (this.state !== "open") return;
-    this.#close("gone", "This call is no longer waiting: it was already decided elsewhere, expired or cancelled.");
+    this.#close(
+      "gone",
+      "This call is no longer waiting: it was already decided elsewhere, expired or cancelled.",
+    );
   }
 
   #offer(focused) {
@@ -59,7 +75,10 @@ export class Card {
 
   #choose(choice, index) {
     if (!choice.fields) return this.#decide(choice).catch((error) => this.#refuse(error));
-    fill(this.#footer, form({ ...choice, send: () => this.#decide(choice), close: () => this.#offer(index) }));
+    fill(
+      this.#footer,
+      form({ ...choice, send: () => this.#decide(choice), close: () => this.#offer(index) }),
+    );
     this.#footer.querySelector("textarea, button").focus();
   }
 
@@ -93,9 +112,12 @@ export class Card {
     }
     this.element.dataset.state = this.state = state;
     fill(this.element.querySelector(".kind"), state === "gone" ? "No longer waiting" : "Decided");
-    fill(this.#footer, state === "gone"
-      ? h("p.notice", { role: "alert" }, words)
-      : h("p.outcome", { role: "status" }, words));
+    fill(
+      this.#footer,
+      state === "gone"
+        ? h("p.notice", { role: "alert" }, words)
+        : h("div.outcome", { role: "status" }, h("b", words), this.sequel),
+    );
   }
 }
 
@@ -121,7 +143,12 @@ function reject() {
 
 function respond() {
   const words = { label: "Respond", verb: "Send the response", done: "Responded" };
-  return withText("respond", "Response", "the tool does not run; the model reads this instead", words);
+  return withText(
+    "respond",
+    "Response",
+    "the tool does not run; the model reads this instead",
+    words,
+  );
 }
 
 function settle() {
@@ -147,13 +174,20 @@ function answer() {
     fields: [field("Your answer", input), h("label.check", asJson, "Read it as JSON")],
     verb: "Send the answer",
     done: "Answered",
-    verdict: () => ({ verb: "respond", text: asJson.checked ? input.value : JSON.stringify(input.value) }),
+    verdict: () => ({
+      verb: "respond",
+      text: asJson.checked ? input.value : JSON.stringify(input.value),
+    }),
   };
 }
 
 function withText(verb, name, hint, words) {
   const input = textarea("", { required: verb !== "reject" });
-  return { ...words, fields: field(name, input, hint), verdict: () => ({ verb, text: JSON.stringify(input.value) }) };
+  return {
+    ...words,
+    fields: field(name, input, hint),
+    verdict: () => ({ verb, text: JSON.stringify(input.value) }),
+  };
 }
 
 /** The cards of a view. New ones go last, and an open one is never redrawn or moved. */
@@ -170,9 +204,9 @@ export class Cards {
   show(pending, waits = pending.map((item) => item.interrupt_id)) {
     const waiting = new Set(waits);
     for (const [id, card] of this.cards) {
-      if (waiting.has(id) && card.state === "gone") this.#remove(id);
-      else if (!waiting.has(id) && card.state === "decided" && this.runId) this.#remove(id);
-      else if (!waiting.has(id)) card.markGone();
+      if (waiting.has(id)) continue;
+      if (card.state === "decided" && this.runId) card.element.remove();
+      else card.markGone();
     }
     for (const item of pending.filter(({ interrupt_id }) => !this.cards.has(interrupt_id))) {
       const card = new Card(item, { late: this.#late, withTask: item.run_id !== this.runId });
@@ -180,10 +214,5 @@ export class Cards {
       this.element.append(card.element);
     }
     this.#late = true;
-  }
-
-  #remove(id) {
-    this.cards.get(id).element.remove();
-    this.cards.delete(id);
   }
 }

@@ -9,8 +9,13 @@ import { badge, counted, dotted, duration, folded, number, runLink, when } from 
 export const PAGE = 50;
 
 const DECIDED = {
-  approve: "Approved", edit: "Edited and approved", reject: "Rejected", respond: "Answered",
-  settle: "Settled", retry: "Sent to run again", expire: "Expired",
+  approve: "Approved",
+  edit: "Edited and approved",
+  reject: "Rejected",
+  respond: "Answered",
+  settle: "Settled",
+  retry: "Sent to run again",
+  expire: "Expired",
 };
 
 export class Timeline {
@@ -19,7 +24,13 @@ export class Timeline {
 
   async show(run) {
     const item = () => h("li.step", { tabindex: -1, "data-item": true });
-    redrawEach(this.element, run.steps, (step) => step.number, item, (step) => this.step(run, step));
+    redrawEach(
+      this.element,
+      run.steps,
+      (step) => step.number,
+      item,
+      (step) => this.step(run, step),
+    );
     await this.refreshNested();
   }
 
@@ -32,10 +43,16 @@ export class Timeline {
     const split = `${number(step.input_tokens)} in, ${number(step.output_tokens)} out`;
     const cost = tokens > 0 && h("span", { title: split }, counted(tokens, "token"));
     return [
-      h("header",
+      h(
+        "header",
         h("h3", `Step ${number(step.number)}`),
         h("span.soft", dotted(cost, duration(step.seconds), step.model)),
-        h("button.quiet", { onclick: () => askFork(run.id, step), "aria-label": `Fork at step ${step.number}` }, "Fork")),
+        h(
+          "button.quiet",
+          { onclick: () => askFork(run.id, step), "aria-label": `Fork at step ${step.number}` },
+          "Fork",
+        ),
+      ),
       step.task != null && step.task !== run.title && part("Task", folded("p", step.task)),
       step.thought && part("Thought", folded("p", step.thought)),
       step.reply && part("Reply", folded("pre.observation", step.reply)),
@@ -48,32 +65,59 @@ export class Timeline {
   #call(call) {
     const sources = call.sources.map((source) => h("li", dotted(...Object.values(source))));
     return [
-      part("Call",
-        h("div.call",
-          h("div.tool", h("code", call.tool), call.seconds >= 0.001 && h("small.soft", duration(call.seconds)), badge(call.status)),
-          argsTable(call.args)),
-        call.nested.map((run) => this.#agent(run))),
+      part(
+        "Call",
+        h(
+          "div.call",
+          h(
+            "div.tool",
+            h("code", call.tool),
+            call.seconds >= 0.001 && h("small.soft", duration(call.seconds)),
+            badge(call.status),
+          ),
+          argsTable(call.args),
+        ),
+        call.nested.map((run) => this.#agent(run)),
+      ),
       call.decisions.map((decision) => part("Decision", decided(decision))),
-      call.observation != null && part("Observation",
-        folded("pre.observation", call.observation || "(empty)"),
-        sources.length > 0 && h("ul.sources.soft", { "aria-label": "Sources" }, sources),
-        call.result && h("details", h("summary.soft", "What the tool returned"), folded("pre.observation", call.result))),
+      call.observation != null &&
+        part(
+          "Observation",
+          folded("pre.observation", call.observation || "(empty)"),
+          sources.length > 0 && h("ul.sources.soft", { "aria-label": "Sources" }, sources),
+          call.result &&
+            h(
+              "details",
+              h("summary.soft", "What the tool returned"),
+              folded("pre.observation", call.result),
+            ),
+        ),
     ];
   }
 
   #agent(run) {
     if (!this.#nested.has(run.id)) this.#nested.set(run.id, nestedAgent(run.id));
     const { element } = this.#nested.get(run.id);
-    redraw(element.firstChild, run, () => [h("b", run.name), h("span.soft", counted(run.step_count, "step")), badge(run.status)]);
+    redraw(element.firstChild, run, () => [
+      h("b", run.name),
+      h("span.soft", counted(run.step_count, "step")),
+      badge(run.status),
+    ]);
     return element;
   }
 }
 
 function nestedAgent(id) {
   const timeline = new Timeline();
-  const element = h("details.nested", { ontoggle: () => dispatchEvent(new Event("changed")) },
-    h("summary"), h("p.soft", "Nested run ", runLink(id)), timeline.element);
-  const refresh = async () => element.open && element.isConnected && timeline.show(await get("run", { id }));
+  const element = h(
+    "details.nested",
+    { ontoggle: () => dispatchEvent(new Event("changed")) },
+    h("summary"),
+    h("p.soft", "Nested run ", runLink(id)),
+    timeline.element,
+  );
+  const refresh = async () =>
+    element.open && element.isConnected && timeline.show(await get("run", { id }));
   return { element, refresh };
 }
 
@@ -88,7 +132,13 @@ function decided({ kind, by, at, text, before, after }) {
     h("p", h("b", DECIDED[kind] ?? kind), by && ` by ${by}`, h("span.soft", " · ", when(at))),
     text && kind !== "settle" && folded("p", text),
     changes.map(([name, json]) =>
-      h("p.change.text", `${name}: `, was.has(name) && [h("del", was.get(name)), " → "], h("ins", json))),
+      h(
+        "p.change.text",
+        `${name}: `,
+        was.has(name) && [h("del", was.get(name)), " → "],
+        h("ins", json),
+      ),
+    ),
   ];
 }
 
@@ -96,15 +146,25 @@ function decided({ kind, by, at, text, before, after }) {
 export function stepPager(view, id, first, last, total) {
   if (first <= 1 && last >= total) return null;
   const to = (step) => ({ href: address(view, { id, step }) });
-  const input = h("input", { type: "number", min: 1, max: total, required: true, placeholder: "Go to step", "aria-label": "Go to step" });
+  const input = h("input", {
+    type: "number",
+    min: 1,
+    max: total,
+    required: true,
+    placeholder: "Go to step",
+    "aria-label": "Go to step",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     location.hash = to(input.value).href;
   };
-  return h("nav.pager", { "aria-label": "Steps" },
+  return h(
+    "nav.pager",
+    { "aria-label": "Steps" },
     h("span.soft", `Steps ${number(first)}–${number(last)} of ${number(total)}`),
     h("form", { onsubmit }, input),
     first > 1 && h("a.button", to(Math.max(first - PAGE, 1)), "Earlier"),
     last < total && h("a.button", to(last + 1), "Later"),
-    last < total && view === "run" && h("a.button", to(null), "Latest"));
+    last < total && view === "run" && h("a.button", to(null), "Latest"),
+  );
 }

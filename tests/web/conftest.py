@@ -1,0 +1,62 @@
+import json
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+
+from duract.sources import Source
+from support.browser import serving
+
+SHOP = Path(__file__).with_name("shop.py")
+
+
+@pytest.fixture
+def server(db):
+    with serving(db, by="ops") as server:
+        yield server
+
+
+@pytest.fixture
+def connect():
+    """A client that holds the token of the server at an address."""
+
+    def client(address):
+        (token,) = parse_qs(urlsplit(address).query)["token"]
+        headers = {"Authorization": f"Bearer {token}"}
+        base = address.partition("/?")[0]
+        return httpx.Client(base_url=base, headers=headers, trust_env=False)
+
+    return client
+
+
+@pytest.fixture
+def api(server, connect):
+    with connect(server.address) as client:
+        yield client
+
+
+@pytest.fixture
+def shop():
+    return f"{SHOP}:agent"
+
+
+@pytest.fixture
+def start(db, shop):
+    """Starts a run whose model makes the given calls in turn, then repeats the last observation."""
+    agent = Source(agent=shop).build(db)
+
+    def start(id, *calls, title="Help the customer", graph=agent):
+        task = f"{title}\n\n\n{json.dumps(calls)}"
+        graph.invoke({"input": task}, {"configurable": {"thread_id": id}})
+
+    return start
+
+
+@pytest.fixture(autouse=True)
+def effects(tmp_path, monkeypatch):
+    """The refunds that were really made."""
+    path = tmp_path / "effects"
+    path.touch()
+    monkeypatch.setenv("SHOP_EFFECTS", str(path))
+    return lambda: path.read_text().splitlines()
