@@ -17,6 +17,7 @@ from hotpotqa_prompt import OPTIONS
 
 from duract import tools
 from duract.evals import Outcome, Report, evaluate, read_questions
+from duract.evals.plot import plot
 from duract.evals.scoring import exact_match
 from duract.graphs.methods import create_method
 from duract.models.local import load
@@ -61,6 +62,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("methods", nargs="+")
+    parser.add_argument("--plot", type=Path)
     given = parser.parse_args()
 
     pages, db = given.folder / "pages.jsonl", given.folder / "runs.db"
@@ -78,6 +80,8 @@ def main() -> None:
         print(summary(reports[name]), flush=True)
     if reports.keys() >= {"react", "standard"}:
         print(gain(reports["react"], reports["standard"]))
+    if given.plot:
+        plot(list(reports.values()), given.plot)
 
 
 if __name__ == "__main__":

@@ -129,12 +129,11 @@ def _with_progress(
 
 
 def _print_table(reports: Sequence["Report"]) -> None:
-    def score(mean: float, interval: tuple[float, float]) -> str:
-        return f"{100 * mean:.1f} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"
+    from duract.evals.scoring import as_percent
 
     rows = [("METHOD", "N", "EM (95%)", "F1 (95%)", "NO ANSWER", "STEPS", "TOKENS")]
     for each in reports:
-        scores = score(each.em, each.em_interval), score(each.f1, each.f1_interval)
+        scores = as_percent(each.em, *each.em_interval), as_percent(each.f1, *each.f1_interval)
         costs = f"{each.unanswered:.0%}", f"{each.steps:.1f}", f"{each.tokens:.0f}"
         rows.append((each.name, str(len(each.outcomes)), *scores, *costs))
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from duract.errors import MissingExtra, UsageError
 from duract.evals.report import Report
+from duract.evals.scoring import as_percent
 
 FORMATS = (".png", ".svg", ".pdf")
 
@@ -41,10 +42,11 @@ def plot(reports: Sequence[Report], path: Path) -> None:
             xerr=[below, above],
             error_kw={"ecolor": "#444444", "elinewidth": 1, "capsize": 2},
         )
-        axes.bar_label(bars, fmt="%.1f", padding=4, fontsize=9)
+        axes.bar_label(bars, [as_percent(*score) for score in scores], padding=4, fontsize=9)
     names = [f"{report.name}\nn = {len(report.outcomes)}" for report in reports]
     axes.set_yticks(range(len(reports)), names, parse_math=False)
     axes.invert_yaxis()
+    axes.margins(x=0.2)
     axes.set_xlim(left=0)
     axes.set_xlabel("Percent, with 95% interval")
     axes.spines[["top", "right"]].set_visible(False)

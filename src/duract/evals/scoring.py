@@ -33,3 +33,7 @@ def interval(mean: float, count: int) -> tuple[float, float]:
     centre = (mean + weight / 2) / (1 + weight)
     spread = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
     return max(0.0, centre - spread), min(1.0, centre + spread)
+
+
+def as_percent(mean: float, low: float, high: float) -> str:
+    return f"{100 * mean:.1f} ({100 * low:.0f}-{100 * high:.0f})"
