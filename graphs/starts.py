@@ -90,7 +90,7 @@ def _loaded(stored: list[dict[str, Any]]) -> list[BaseMessage]:
 
 
 def closing_results(session: Session, values: Any) -> list[BaseMessage]:
-    """Results for the calls that a broken-off turn left open, so that the model knows their fate."""
+    """Results for the calls that a broken-off turn left open, for the model to read."""
     reply = last_reply(values)
     if reply is None or values["messages"][-1] is not reply:
         return []

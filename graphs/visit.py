@@ -22,6 +22,7 @@ from duract.nodes import interrupts
 from duract.nodes.session import Session
 from duract.nodes.setup import Setup
 from duract.nodes.turns import input_message
+from duract.store.checkpointer import REPLAYED
 from duract.store.rows import FINISHED, RunRow, short_id
 
 UNATTENDED = "__duract_unattended"
@@ -46,7 +47,8 @@ class Visit:
         self.graph, self.session = graph, Session(setup, merged, namespace)
         self.input: Any = input if isinstance(input, Command) else normalised(input)
         # The budget alone limits a run, and no step starts before the one before it is saved.
-        given |= {"configurable": merged["configurable"], "recursion_limit": sys.maxsize}
+        given["configurable"] = merged["configurable"] | {REPLAYED: namespace}
+        given["recursion_limit"] = sys.maxsize
         self.config: RunnableConfig = self.session.attach(given)
         self.saves = internals.saver(merged, graph.checkpointer) is not None
         self.options = options | {"durability": "sync"} if self.saves else options

@@ -20,48 +20,34 @@ MAX_STRIKES = 3
 
 
 def reason(state: AgentState, config: RunnableConfig, session: Session) -> Flow[dict[str, Any]]:
-    setup, progress = session.setup, Progress.of(state)
+    setup, progress, stream = session.setup, Progress.of(state), asking.Stream(config)
     session.check_boundary()
     arrival = turns.arrival(state, progress)
-    _check_strikes(session, progress)
-    stopped = _limit_reached(session, progress)
+    checkpoint = config["configurable"].get("checkpoint_map", {}).get(session.namespace)
 
-    stream, started = asking.Stream(config), time.time()
-    exchange = yield from asking.ask(
-        setup, arrival.history, progress, config, stream, closing=stopped is not None
-    )
-    reply, structured = _checked(setup, exchange.reply)
-    calls = [] if stopped else _calls(setup, reply)
-    usage = exchange.message.usage_metadata
-    step = StepRow(
-        task=arrival.task,
-        thought=progress.thought or reply.thought,
-        answer=setup.words.no_answer if stopped and reply.answer is None else reply.answer,
-        stopped=stopped,
-        model=setup.client.name,
-        input_tokens=usage["input_tokens"] if usage else progress.size,
-        output_tokens=usage["output_tokens"] if usage else window.size_of([exchange.message]),
-        started=started,
-        seconds=round(time.time() - started, 4),
-        message_id=stream.message_id,
-        checkpoint=config["configurable"].get("checkpoint_map", {}).get(session.namespace),
-        inputs=[message.model_dump(mode="json", fallback=str) for message in arrival.inputs],
-    )
-    if calls or reply.answer is not None:
-        step.provider = replies.provider_parts(exchange.message, calls)
+    if recorded := session.journal.unsaved_step(checkpoint):
+        step, calls = recorded
     else:
-        step.problem, step.reply = reply.problem or setup.words.closing, exchange.message.text
-    gated = any(c.status == "planned" and setup.needs_approval(c.tool, c.args) for c in calls)
-    session.journal.add_step(step, calls, exchange.prompt)
+        _check_strikes(session, progress)
+        step = StepRow(
+            task=arrival.task,
+            inputs=[message.model_dump(mode="json", fallback=str) for message in arrival.inputs],
+            stopped=_limit_reached(session, progress),
+            started=time.time(),
+            message_id=stream.message_id,
+            checkpoint=checkpoint,
+        )
+        exchange = yield from asking.ask(
+            setup, arrival.history, progress, config, stream, closing=step.stopped is not None
+        )
+        calls = _read(setup, exchange, step, progress)
+        session.journal.add_step(step, calls, exchange.prompt)
 
+    gated = any(c.status == "planned" and setup.needs_approval(c.tool, c.args) for c in calls)
     message = replies.message_of(step, calls, **({"gated": True} if gated else {}))
     stream.finish(message)
-    _count(progress, step)
-    update = progress.update(state, [*arrival.added, message])
-    result = {"output": step.answer, "stopped": stopped, "structured_response": structured}
-    # None is written only to clear what the turn before left.
-    update |= {k: v for k, v in result.items() if v is not None or state.get(k) is not None}
-    return update | ({"input": None} if state.get("input") else {})
+    progress.count(step)
+    return progress.update(state, [*arrival.added, message]) | _outputs(setup, step, state)
 
 
 def _check_strikes(session: Session, progress: Progress) -> None:
@@ -82,15 +68,34 @@ def _limit_reached(session: Session, progress: Progress) -> str | None:
     return "repeats" if progress.stuck else None
 
 
-def _checked(setup: Setup, reply: Reply) -> tuple[Reply, Any]:
+def _read(
+    setup: Setup, exchange: asking.Exchange, step: StepRow, progress: Progress
+) -> list[CallRow]:
+    """Fills the step in from the reply, and returns its calls."""
+    reply, message = _held_to_format(setup, exchange.reply), exchange.message
+    usage = message.usage_metadata
+    step.model, step.seconds = setup.client.name, round(time.time() - step.started, 4)
+    step.input_tokens = usage["input_tokens"] if usage else progress.size
+    step.output_tokens = usage["output_tokens"] if usage else window.size_of([message])
+    step.thought, step.answer = progress.thought or reply.thought, reply.answer
+    calls = [] if step.stopped else _calls(setup, reply)
+    if calls or reply.answer is not None:
+        step.provider = replies.provider_parts(message, calls)
+    else:
+        step.problem, step.reply = reply.problem or setup.words.closing, message.text
+        step.answer = setup.words.no_answer if step.stopped else None
+    return calls
+
+
+def _held_to_format(setup: Setup, reply: Reply) -> Reply:
     """Turns an answer that does not fit `response_format` into a problem."""
     if reply.answer is None or not setup.answer_format:
-        return reply, None
-    value, faults = setup.answer_format.read(reply.answer)
+        return reply
+    _, faults = setup.answer_format.read(reply.answer)
     if faults == []:
-        return reply, value
+        return reply
     why = setup.words.not_json if faults is None else setup.describe(faults)
-    return replace(reply, answer=None, problem=setup.words.unfit_answer.format(faults=why)), None
+    return replace(reply, answer=None, problem=setup.words.unfit_answer.format(faults=why))
 
 
 def _calls(setup: Setup, reply: Reply) -> list[CallRow]:
@@ -106,9 +111,9 @@ def _calls(setup: Setup, reply: Reply) -> list[CallRow]:
     return calls
 
 
-def _count(progress: Progress, step: StepRow) -> None:
-    progress.steps += step.stopped is None
-    progress.tokens += step.input_tokens + step.output_tokens
-    progress.seconds += step.seconds
-    progress.size = max(progress.size, step.input_tokens)
-    progress.ended, progress.thought = step.answer is not None, None
+def _outputs(setup: Setup, step: StepRow, state: AgentState) -> dict[str, Any]:
+    """None is written only to clear what is there."""
+    values = {"input": None, "output": step.answer, "stopped": step.stopped}
+    if setup.answer_format:
+        values["structured_response"] = step.answer and setup.answer_format.read(step.answer)[0]
+    return {k: v for k, v in values.items() if v is not None or state.get(k) is not None}

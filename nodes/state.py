@@ -9,16 +9,25 @@ from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
 from duract.store.chains import Transcript
+from duract.store.rows import StepRow
 
 
 class Fresh(list[BaseMessage]):
     """Messages whose ids were just made, so that they cannot replace any."""
 
+    merged: tuple[object, list[Any]] = (None, [])
+    """LangGraph merges a write twice, first for the router; the copy need only be made once."""
+
 
 def merge_messages(old: list[Any], new: Any) -> list[Any]:
     """`add_messages`, but appending what is `Fresh` without reading the history."""
     if isinstance(new, Fresh):
-        return (old if isinstance(old, Transcript) else Transcript(old)).extended(new)
+        if new.merged[0] is not old:
+            new.merged = (
+                old,
+                (old if isinstance(old, Transcript) else Transcript(old)).extended(new),
+            )
+        return new.merged[1]
     return list(add_messages(list(old), new))
 
 
@@ -83,6 +92,13 @@ class Progress:
     def start_turn(self) -> None:
         self.steps = self.tokens = self.strikes = 0
         self.seconds, self.recent, self.stuck, self.ended = 0, [], False, False
+
+    def count(self, step: StepRow) -> None:
+        self.steps += step.stopped is None
+        self.tokens += step.input_tokens + step.output_tokens
+        self.seconds += step.seconds
+        self.size = max(self.size, step.input_tokens)
+        self.ended, self.thought = step.answer is not None, None
 
     def update(self, state: AgentState, messages: Sequence[BaseMessage]) -> dict[str, Any]:
         """The state update that appends `messages` and keeps this progress."""

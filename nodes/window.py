@@ -5,6 +5,7 @@ changes rarely. The state and the record keep everything.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
@@ -18,6 +19,7 @@ FULL = 0.8
 """The share of the window at which to compact, which leaves room for the reply."""
 KEPT = 0.3
 DIGEST = 0.06
+DIGESTED_MESSAGES = 40
 _BYTES_PER_TOKEN = 3
 """Fewer than English needs, and about right for Chinese and JSON."""
 
@@ -63,7 +65,8 @@ def visible(
         tail = _squeezed(tail, window, words)
     if not progress.cut:
         return tail
-    return [*_head(history, progress), _digest(history, progress.cut, window, words), *tail]
+    recent = _Dropped(history[max(progress.cut - DIGESTED_MESSAGES, 0) : progress.cut])
+    return [*_head(history, progress), _digest(recent, progress.cut, window, words), *tail]
 
 
 def clipped(text: str, call_id: str, limit: int, words: Words, start: int = 0) -> str:
@@ -81,11 +84,19 @@ def _head(history: Sequence[BaseMessage], progress: Progress) -> list[BaseMessag
     return head
 
 
-def _digest(history: Sequence[Any], cut: int, window: int, words: Words) -> BaseMessage:
+class _Dropped(tuple[Any, ...]):
+    """Messages as a cache key: the digest stays the same until the cut moves."""
+
+    def __hash__(self) -> int:
+        return id(self[-1])
+
+
+@lru_cache(maxsize=64)
+def _digest(dropped: _Dropped, cut: int, window: int, words: Words) -> BaseMessage:
     lines: list[str] = []
     results: dict[str, str] = {}
     room = window * DIGEST * _BYTES_PER_TOKEN - 300
-    for message in reversed(history[max(cut - 40, 0) : cut]):
+    for message in reversed(dropped):
         if message.type == "tool":
             results[message.tool_call_id] = message.text[:100]
         elif is_task(message):

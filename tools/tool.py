@@ -105,6 +105,8 @@ class FunctionTool(Tool):
     ) -> Flow[Any]:
         kwargs = {**self.validate(args), **supplies}
         work = partial(self._function, *map(kwargs.pop, self._positional), **kwargs)
+        if not _is_watched(config):
+            return (yield from self._call(work, config))
         watcher = get_callback_manager_for_config(config).on_tool_start(
             {"name": self.name, "description": self.description},
             str(args),
@@ -139,6 +141,11 @@ class FunctionTool(Tool):
         if inspect.iscoroutinefunction(self._function):
             return flow.call(None, start, timeout=self.policy.timeout)
         return flow.call(start, timeout=self.policy.timeout)
+
+
+def _is_watched(config: RunnableConfig) -> bool:
+    callbacks = config.get("callbacks")
+    return bool(getattr(callbacks, "handlers", callbacks))
 
 
 class LangChainTool(Tool):

@@ -25,7 +25,8 @@ def connect():
         (token,) = parse_qs(urlsplit(address).query)["token"]
         headers = {"Authorization": f"Bearer {token}"}
         base = address.partition("/?")[0]
-        return httpx.Client(base_url=base, headers=headers, trust_env=False)
+        # Plain HTTP on loopback, so there is no need to load certificates.
+        return httpx.Client(base_url=base, headers=headers, trust_env=False, verify=False)
 
     return client
 

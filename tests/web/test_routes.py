@@ -142,12 +142,7 @@ def test_the_command_prints_its_address_and_lets_a_call_finish_when_stopped(
     start, connect, effects, tmp_path
 ):
     start("a", ("slow", {"until": str(tmp_path / "go")}))
-    command = [
-        sys.executable,
-        "-c",
-        "import typer, duract.cli.ui as u; typer.run(u.ui)",
-        "--port=0",
-    ]
+    command = [sys.executable, "-m", "duract", "ui", "--port", "0"]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     try:
         address = process.stdout.readline().strip()

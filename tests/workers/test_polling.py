@@ -11,6 +11,7 @@ from duract.sources import Source, load_graph
 from duract.store import backlog
 from duract.store.database import locate
 from duract.store.log import Log
+from duract.store.rows import RunRow
 from duract.workers import carrying, polling
 from duract.workers.roster import Roster, identity
 from support.agents import calls, on, run
@@ -135,6 +136,16 @@ def test_a_run_that_keeps_killing_is_given_up_and_one_that_died_beside_it_is_not
     assert statuses() == {"guilty": "failed", "innocent": "done"}
     assert "died 4 times in a row" in run("guilty").error
     assert sorted(agents.ledger) == ["pay a", "poison x"]
+
+
+@pytest.mark.parametrize(("stepped", "deaths"), [(+1, 1), (-1, 3)])
+def test_a_step_of_a_nested_run_counts_as_progress_if_it_was_the_last_runner_s(stepped, deaths):
+    submit("boss", "go")
+    crashed("r", 3)
+    log = Log(locate())
+    root = log.row("r")
+    log.insert(RunRow("r.inner", "r", "r", status="running", updated=root.updated + stepped))
+    assert backlog.deaths(log, root) == deaths
 
 
 def test_a_run_whose_connection_broke_is_carried_on_rather_than_failed(agents, monkeypatch):

@@ -32,8 +32,8 @@ def deaths(log: Log, run: RunRow) -> int:
     """How many runners have died in a row with no step finished, by it or by a run inside it."""
     if log.status(run) != "crashed":
         return 0
-    inside = [row.crashes for row in log.thread(run.thread) if row.status == "running"]
-    return 1 + min([run.crashes, *inside])
+    lately = (row for row in log.thread(run.thread) if row.updated >= run.updated)
+    return 1 + min([run.crashes, *(row.crashes for row in lately if row.status == "running")])
 
 
 def give_up(log: Log, seen: RunRow, reason: str) -> None:

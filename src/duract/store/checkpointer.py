@@ -27,6 +27,9 @@ from duract.store.sqlite import Sqlite
 
 JOURNAL = "__duract_journal"
 """The key of `configurable` under which a runner's `Journal` fences its checkpoints."""
+REPLAYED = "__duract_replayed"
+"""The key that holds the namespace of an agent's graph, whose nodes can replay from the journal."""
+_REPLAYED_NODES = (", reason", ", approve", ", act", ", observe")
 _COORDINATES = ("thread_id", "checkpoint_ns", "checkpoint_id")
 _SHORTEST_SHARED_WRITE = 8
 
@@ -112,6 +115,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
+        if _is_replayed(config, writes, task_path):
+            return
         chains = self._chains(config)
         with self._writing(config):
             packed = [(name, chains.pack(v, _SHORTEST_SHARED_WRITE)) for name, v in writes]
@@ -215,7 +220,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await off_loop(self.put_writes, config, writes, task_id, task_path)
+        if not _is_replayed(config, writes, task_path):
+            await off_loop(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
         await off_loop(self.delete_thread, thread_id)
@@ -245,6 +251,17 @@ class SqliteCheckpointer(Checkpointer, SqliteSaver):
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
         with self.db.read(), closing(self.db.connection.cursor()) as cursor:
             yield cursor
+
+
+def _is_replayed(config: RunnableConfig, writes: Sequence[tuple[str, Any]], path: str) -> bool:
+    """Whether the writes need no saving: the checkpoint that holds them comes next, and after a
+    crash before it, the node makes them again from the journal, without a model or a tool."""
+    conf = config["configurable"]
+    return (
+        conf.get(REPLAYED, False) == conf.get("checkpoint_ns")
+        and path.endswith(_REPLAYED_NODES)
+        and all(key in ("messages", "duract") or key.startswith("branch:") for key, _ in writes)
+    )
 
 
 def _without_secrets(config: RunnableConfig) -> RunnableConfig:

@@ -65,7 +65,6 @@ class Journal:
         log, run = self.log, self.run
         with self.write(synced=False):
             if prompt is not None and not self._has_stepped:
-                self._drop_unsaved(step)
                 self.skip_calls()
                 run.details.pop("start", None)
                 run.details.pop("message", None)
@@ -89,14 +88,13 @@ class Journal:
             )
         self._has_stepped = True
 
-    def _drop_unsaved(self, step: StepRow) -> None:
-        """Forgets a reply whose runner died before its checkpoint, so that nothing came of it."""
+    def unsaved_step(self, checkpoint: str | None) -> tuple[StepRow, list[CallRow]] | None:
+        """The step that began at this checkpoint, if an earlier runner stopped before the next."""
         log, run = self.log, self.run
-        for last in log.step_rows(run.id, run.step_count):
-            untouched = all(c.status == "planned" for c in log.call_rows(run.id, last.number))
-            if step.checkpoint and last.checkpoint == step.checkpoint and untouched:
-                log.delete_steps(run.id, last.number)
-                run.step_count -= 1
+        for last in () if self._has_stepped else log.step_rows(run.id, run.step_count):
+            if checkpoint and last.checkpoint == checkpoint:
+                return last, log.call_rows(run.id, last.number)
+        return None
 
     def skip_calls(self, keep: Sequence[str] = ()) -> None:
         skip_calls(self.log, self.run.id, keep)

@@ -34,13 +34,18 @@ class Sqlite(Database):
         self.path = path
         self.location = str(path)
         self._locks = path.with_name(path.name + "-runners")
-        self._disconnect()
-
-    def _disconnect(self) -> None:
         self._mutex = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._synced = True
+
+    def close(self) -> None:
+        """The next use connects again."""
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    __del__ = close
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -54,7 +59,7 @@ class Sqlite(Database):
     def open(self, *, create: bool) -> bool:
         with self._mutex, self._explained():
             if not self.path.exists():
-                self._connection = None
+                self.close()
                 if not create:
                     return False
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -63,6 +68,7 @@ class Sqlite(Database):
             inode = self.path.stat().st_ino
             if self._connection is not None and inode == self._inode:
                 return True
+            self.close()
             connection = sqlite3.connect(
                 self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -71,11 +77,8 @@ class Sqlite(Database):
             try:
                 ready = self._prepare(create)
             finally:
-                if ready:
-                    weakref.finalize(self, connection.close).atexit = False
-                else:
-                    self._connection = None
-                    connection.close()
+                if not ready:
+                    self.close()
             return ready
 
     def _prepare(self, create: bool) -> bool:
@@ -184,12 +187,20 @@ def _code(error: Exception) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
+_forking: list[Sqlite] = []
+
+
+def _before_fork() -> None:
+    """A child that inherits a connection believes that it holds the parent's locks."""
+    for database in list(Sqlite._shared.values()):
+        database._mutex.acquire()
+        _forking.append(database)
+        database.close()
+
+
 def _after_fork() -> None:
-    """A connection must be neither used nor closed by a forked child."""
-    for database in Sqlite._shared.values():
-        _inherited.append((database, database._connection))
-        database._disconnect()
+    while _forking:
+        _forking.pop()._mutex.release()
 
 
-_inherited: list[object] = []
-os.register_at_fork(after_in_child=_after_fork)
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

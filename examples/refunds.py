@@ -1,0 +1,45 @@
+"""Refunds, of which those over 50 wait for a person.
+
+    duract run "Refund order 42 in full" --agent examples/refunds.py:agent --id order-42
+    duract approve order-42 CALL --set amount=60
+
+or `python examples/refunds.py`, which asks at the terminal. Set DURACT_MODEL to choose the model.
+"""
+
+import os
+
+from duract import Runs, action, create_agent
+
+ORDERS = {"41": {"item": "mug", "total": 12.0}, "42": {"item": "desk lamp", "total": 80.0}}
+
+
+@action(read_only=True)
+def find_order(order_id: str) -> dict[str, object] | str:
+    """Find an order's item and total."""
+    return ORDERS.get(order_id) or "No such order"
+
+
+@action(approve=lambda amount, **_: amount > 50, timeout=30)
+def refund(order_id: str, amount: float, *, idempotency_key: str) -> str:
+    """Refund an amount of an order."""
+    # A real one would pass the key to its payment provider.
+    return f"Refunded {amount:.2f} of order {order_id}, reference {idempotency_key[:8]}"
+
+
+agent = create_agent(
+    os.environ.get("DURACT_MODEL", "local"),
+    [find_order, refund],
+    name="refunds",
+    source=f"{__file__}:agent",
+)
+
+if __name__ == "__main__":
+    out, runs = agent.invoke({"input": "Find order 42, then refund its total."}), Runs()
+    while "__interrupt__" in out:
+        for call in runs.get(out["run_id"]).pending:
+            if input(f"Approve {call.tool} {call.args!r}? [y/N] ") == "y":
+                runs.approve(call.run_id, call.id)
+            else:
+                runs.reject(call.run_id, call.id, "Declined at the terminal")
+        out = agent.invoke(None, {"configurable": {"thread_id": out["run_id"]}})
+    print(out["output"])

@@ -1,0 +1,57 @@
+"""Fails, and says where, when LangGraph changes something that duract.internals relies on."""
+
+import re
+
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import Command, interrupt
+
+from duract import internals
+from support.agents import on
+from support.needs import ROOT
+
+
+def graph(node):
+    built = StateGraph(MessagesState).add_node("node", node).add_edge(START, "node")
+    return built.compile(InMemorySaver())
+
+
+def test_a_task_can_see_how_it_is_being_run():
+    def look(state, config):
+        checks = internals.in_task, internals.saves_only_at_exit, internals.streams_messages
+        seen.append([check(config) for check in checks])
+        assert isinstance(internals.saver(config), InMemorySaver)
+        assert internals.runtime(config).context == {"a": 1}
+        first, second = (internals.for_subgraph(config)["configurable"] for _ in range(2))
+        assert second["checkpoint_ns"] == first["checkpoint_ns"] + "|1"
+
+    seen = []
+    graph(look).invoke({"messages": []}, on(), context={"a": 1})
+    graph(look).invoke(
+        {"messages": []}, on(), context={"a": 1}, durability="exit", stream_mode="messages"
+    )
+    assert seen == [[True, False, False], [True, True, True]]
+
+
+def test_resume_values_are_where_we_look_for_them():
+    def look(state, config):
+        seen.append(
+            (internals.unaddressed_answer(config), dict(internals.addressed_answers(config)))
+        )
+        while True:
+            interrupt("more?")
+
+    seen, asking = [], graph(look)
+    id = asking.invoke({"messages": []}, on())["__interrupt__"][0].id
+    asking.invoke(Command(resume={id: "a"}), on())
+    asking.invoke(Command(resume="b"), on())
+    assert seen == [(None, {}), (None, {id: "a"}), ("b", {})]
+    assert (*internals.UNADDRESSED, "b") in asking.checkpointer.get_tuple(on()).pending_writes
+
+
+def test_no_other_module_imports_a_private_name():
+    private = re.compile(r"^\s*from lang[\w.]*(\._|.* import .*\b_)|__pregel", re.MULTILINE)
+    files = [
+        path for top in ("src", "graphs", "nodes", "tools") for path in (ROOT / top).rglob("*.py")
+    ]
+    assert {path.name for path in files if private.search(path.read_text())} == {"internals.py"}
