@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint models lock
+.PHONY: demo test lint models reference lock
 
 demo: .venv/local ## Answer a question with the local model
 	$(BIN)/duract run "What is the salary of Evan?" --tools examples/employees.py
 
 test: .venv/dev ## Run the tests
+	$(BIN)/python -m compileall -q src graphs nodes tools
 	$(BIN)/pytest -n 2
 
 lint: .venv/dev
@@ -17,6 +18,9 @@ lint: .venv/dev
 models: .venv/dev ## Download the two models that some tests use
 	$(BIN)/python -c "from duract.models.local import load; load().prepare()"
 	$(BIN)/python -c "from duract.models.local import load; load('HuggingFaceTB/SmolLM2-135M-Instruct').prepare()"
+
+reference: .venv/dev ## Write docs/cli.md, and record what is newly public
+	cd tests && ../$(BIN)/python -m support.cli_reference && ../$(BIN)/python -m support.surface
 
 lock: .venv/uv ## Pin the development set anew
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \

@@ -65,8 +65,9 @@ class Agent(CompiledStateGraph[Any, Any, Any, Any]):
         self, input: Any, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
         visit = Visit(self, self._setup, input, config, options)
-        async with flow.afinishing(visit.leave):
-            await flow.arun(visit.enter())
+        brief = self.log.db.is_local
+        async with flow.afinishing(visit.leave, brief=brief):
+            await flow.arun(visit.enter(), brief=brief)
             chunks: Any = super().astream(visit.input, visit.config, **visit.options)
             async with aclosing(chunks):
                 async for chunk in chunks:

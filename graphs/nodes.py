@@ -47,7 +47,7 @@ class Nodes:
         async def arun(state: AgentState, config: RunnableConfig) -> Any:
             session = self._session(config)
             if session.held:
-                return await flow.arun(logic(state, config, session))
+                return await flow.arun(logic(state, config, session), brief=session.log.db.is_local)
             async with flow.afinishing(session.close):
                 return await flow.arun(_alone(logic, state, config, session))
 

@@ -119,10 +119,7 @@ def _ask_once(
         grammar=dialect.grammar(view) if client.accepts_grammar else None,
         on_text=(lambda text: stream.send(dialect.answer_so_far(text))) if stream.wanted else None,
     )
-    bound = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-        for tool in tools
-    ]
+    bound = [tool.to_dict() for tool in tools]
     parts: list[Part] = [_BoundTools(bound), *prompt] if bound else [*prompt]
     return Exchange(
         parts, response.message, dialect.parse(response.message, view, cut=response.cut)

@@ -16,6 +16,7 @@ LAYERS = [
         "records",
         "schemas",
         "textfile",
+        "threads",
         "visible",
         "cache",
     },

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from duract.cache import cache_folder
 from duract.errors import StoreError, UsageError
 from duract.tools.document_formats import SUFFIXES, Document, read_documents
 from duract.tools.words import run_together, terms, title_key
@@ -40,7 +41,7 @@ class Index:
         self.root = root
         self.folder = root if root.is_dir() else root.parent
         digest = hashlib.sha256(os.fsencode(f"{_FORMAT} {root}")).hexdigest()[:24]
-        self.path = _cache_folder() / "documents" / f"{digest}.db"
+        self.path = cache_folder() / "documents" / f"{digest}.db"
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -114,12 +115,6 @@ class Index:
                 continue
             stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
             yield os.fsencode(file)[start:], stamp
-
-
-def _cache_folder() -> Path:
-    if chosen := os.environ.get("DURACT_CACHE"):
-        return Path(chosen).expanduser().absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "duract"
 
 
 def _walk(root: Path) -> Iterator[os.DirEntry[str]]:

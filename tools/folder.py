@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from duract.errors import UsageError
+from duract.store.sqlite import Sqlite
 from duract.textfile import read_text
 from duract.tools.action import Action, CallContext, action
 
@@ -78,16 +79,16 @@ def _reaching(root: Path, path: str) -> Iterator[Path]:
 
 
 def _within_reach(root: Path, path: Path) -> bool:
-    """A model that could write to the runs' database could approve its own calls."""
+    """Writing to the runs' database could approve a call, and reading it would drop its locks."""
     real = Path(os.path.realpath(path))
     if real != Path(os.path.realpath(real)):  # a loop of links leaves the rest unresolved
         return False
-    database = os.path.realpath(Path(os.environ.get("DURACT_DB") or root / _OURS).expanduser())
+    named = os.path.realpath(Path(os.environ.get("DURACT_DB") or root / _OURS).expanduser())
     return (
         real.is_relative_to(root)
         and _OURS not in (part.casefold() for part in real.parts)
         and not real.is_relative_to(os.path.realpath(root / _OURS))
-        and not str(real).startswith(database)  # and its -wal and -shm files
+        and not str(real).startswith((named, *map(str, Sqlite.in_use())))  # and -wal, -shm
     )
 
 

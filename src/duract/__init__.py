@@ -22,6 +22,7 @@ from duract.runs import Runs
 if TYPE_CHECKING:
     from duract.dialects import Template
     from duract.graphs.create import create_agent
+    from duract.graphs.methods import create_method
     from duract.graphs.nodes import Nodes
     from duract.nodes.state import AgentState
     from duract.store.checkpointer import Checkpointer
@@ -57,6 +58,7 @@ __all__ = [
     "UsageError",
     "action",
     "create_agent",
+    "create_method",
 ]
 
 # Imported on first use, so that reading and deciding on runs never waits for langgraph.
@@ -69,6 +71,7 @@ _LAZY = {
     "Template": "duract.dialects",
     "action": "duract.tools.action",
     "create_agent": "duract.graphs.create",
+    "create_method": "duract.graphs.methods",
 }
 
 if not TYPE_CHECKING:

@@ -4,6 +4,7 @@ import json
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Literal, TypedDict
 
 from langchain_core.agents import AgentAction, AgentStep
@@ -20,7 +21,7 @@ from langchain_core.runnables.utils import AddableDict
 from langchain_core.tools import Tool, tool
 from langgraph.types import Command
 
-from duract import flow
+from duract import threads
 from duract.dialects import HUB_REACT
 from duract.dialects.template import TASK
 from duract.errors import ModelError, UsageError
@@ -154,7 +155,7 @@ class AgentExecutor(Runnable[Any, dict[str, Any]]):
         yield report.ending()
 
     async def _achunks(self, input: Any, config: RunnableConfig) -> AsyncIterator[Any]:
-        graph, given = await flow.off_loop(self._prepare, input, config)
+        graph, given = await threads.off_loop(partial(self._prepare, input, config))
         report = _Report(self)
         states: Any = graph.astream(given, config, stream_mode="values")
         async with aclosing(states):

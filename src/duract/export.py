@@ -13,6 +13,8 @@ from duract.records import Call, Decision, Run, Step
 from duract.textfile import read_text
 from duract.visible import visible
 
+__all__ = ["export", "load"]
+
 Format = Literal["json", "markdown", "html"]
 VERSION = 1
 """Raised only by a change that an older reader would misread. New fields do not raise it."""

@@ -6,18 +6,19 @@ waits (which may touch the database) off the event loop.
 """
 
 import asyncio
-import contextvars
 import inspect
 import os
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator, Sequence
 from concurrent import futures
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar, cast
+
+from duract import threads
 
 T = TypeVar("T")
 
@@ -55,14 +56,14 @@ def call(
     def by_blocking() -> Any:
         if blocking and timeout is None:
             return blocking()
-        future = _in_thread(blocking) if blocking else _on_shared_loop(awaitable)
+        future = threads.start(blocking) if blocking else _on_shared_loop(awaitable)
         if not futures.wait([future], timeout).done:
             future.cancel()
             raise late
         return future.result()
 
     async def by_awaiting() -> Any:
-        work = awaitable() if awaitable else asyncio.wrap_future(_in_thread(blocking))
+        work = awaitable() if awaitable else asyncio.wrap_future(threads.start(cast(Any, blocking)))
         future = asyncio.ensure_future(work)
         try:
             if not (await asyncio.wait([future], timeout=timeout))[0]:
@@ -81,7 +82,7 @@ def together(flows: Sequence[Flow[None]]) -> Flow[None]:
     """Runs flows side by side. All of them end before the first error is raised."""
 
     def by_blocking() -> list[BaseException | None]:
-        return [future.exception() for future in [_in_thread(partial(run, f)) for f in flows]]
+        return [future.exception() for future in [threads.start(partial(run, f)) for f in flows]]
 
     async def by_awaiting() -> list[BaseException | None]:
         return await asyncio.gather(*map(arun, flows), return_exceptions=True)
@@ -105,15 +106,17 @@ def run(flow: Flow[T]) -> T:
     return step[0]
 
 
-async def arun(flow: Flow[T]) -> T:
-    step: _Wait | tuple[T] = await off_loop(_advance, flow, None, None)
-    while isinstance(step, _Wait):
+async def arun(flow: Flow[T], *, brief: bool = False) -> T:
+    """`brief` says that the code between the waits is, as `threads.off_loop` means it."""
+    value, error = None, None
+    while True:
+        step = await threads.off_loop(partial(_advance, flow, value, error), brief=brief)
+        if not isinstance(step, _Wait):
+            return step[0]
         try:
             value, error = await step.awaitable(), None
         except Exception as raised:
             value, error = None, raised
-        step = await off_loop(_advance, flow, value, error)
-    return step[0]
 
 
 @contextmanager
@@ -128,52 +131,15 @@ def finishing(finish: Callable[[BaseException | None], Flow[None]]) -> Iterator[
 
 
 @asynccontextmanager
-async def afinishing(finish: Callable[[BaseException | None], Flow[None]]) -> AsyncIterator[None]:
+async def afinishing(
+    finish: Callable[[BaseException | None], Flow[None]], *, brief: bool = False
+) -> AsyncIterator[None]:
     try:
         yield
     except BaseException as error:
-        await arun(finish(error))
+        await arun(finish(error), brief=brief)
         raise
-    await arun(finish(None))
-
-
-async def off_loop(function: Callable[..., T], *args: Any) -> T:
-    """Runs short blocking work on threads of our own, where slow tools cannot starve it.
-
-    If cancelled, it lets the work end first, so that cleaning up cannot race with it.
-    """
-    context = contextvars.copy_context()
-    work = asyncio.get_running_loop().run_in_executor(
-        _threads(os.getpid()), lambda: context.run(function, *args)
-    )
-    try:
-        return await asyncio.shield(work)
-    except asyncio.CancelledError:
-        await asyncio.wait([work])
-        raise
-
-
-@cache
-def _threads(pid: int) -> ThreadPoolExecutor:
-    """One pool per process, since a forked child inherits no threads."""
-    return ThreadPoolExecutor(16, thread_name_prefix="duract")
-
-
-def _in_thread(function: Any) -> Future[Any]:
-    """On a daemon thread, so that a hung tool cannot keep the process from exiting."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            future.set_result(function())
-        except StopIteration as error:  # an asyncio future cannot carry it
-            future.set_exception(RuntimeError(repr(error)))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
-    return future
+    await arun(finish(None), brief=brief)
 
 
 def _on_shared_loop(function: Any) -> Future[Any]:

@@ -1,4 +1,4 @@
-"""Every private or beta name of LangGraph that duract relies on, guarded by its own tests."""
+"""Every private or beta name of LangGraph or LangChain that duract relies on."""
 
 import itertools
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackManager
 from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.tracers._streaming import _V2StreamingCallbackHandler
 from langgraph._internal import _constants as keys
 from langgraph._internal._config import DEFAULT_RECURSION_LIMIT, ensure_config
 from langgraph._internal._runnable import RunnableCallable
@@ -61,6 +62,11 @@ def streams_messages(config: RunnableConfig) -> bool:
     callbacks = config.get("callbacks")
     handlers = callbacks.handlers if isinstance(callbacks, BaseCallbackManager) else callbacks
     return any(isinstance(handler, StreamMessagesHandler) for handler in handlers or ())
+
+
+def streams_events(handler: object) -> bool:
+    """Whether a callback handler makes a model send events, and no raw chunks."""
+    return isinstance(handler, _V2StreamingCallbackHandler)
 
 
 def addressed_answers(config: RunnableConfig) -> Mapping[str, Any]:

@@ -189,7 +189,8 @@ def test_a_run_is_shown_forked_exported_continued_and_pruned(shop, tmp_path):
     assert len(duract("prune", "--status", "done", "--json").json) == 3
 
 
-def test_sources_are_listed_under_the_answer(serve, tmp_path):
+def test_sources_are_listed_under_the_answer(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("DURACT_CACHE", str(tmp_path / "cache"))
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/leave.md").write_text("# Leave\nStaff get 25 days.")
     serve(then_answer(call("search", query="Leave")))

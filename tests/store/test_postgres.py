@@ -146,7 +146,7 @@ def test_the_server_frees_a_frozen_process_s_tokens_and_rows_for_good(url):
                 time.sleep(0.05)
         finally:
             process.send_signal(signal.SIGCONT)
-        assert process.stdout.read().split() == ["StoreError", "False", "True"]
+        assert process.stdout.read().split() == ["Outage", "False", "True"]
 
 
 def test_a_restart_during_a_call_leaves_it_in_doubt_and_the_process_usable():

@@ -1,6 +1,5 @@
 """Small pieces that the tests of workers share."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -13,14 +12,6 @@ from duract.cli import app
 def submit(agent, task, run_id="r", *flags):
     command = ["submit", task, "--agent", agent, "--id", run_id, *flags]
     assert CliRunner().invoke(app, command, catch_exceptions=False).stdout == f"{run_id}\n"
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 @contextmanager

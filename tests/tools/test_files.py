@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from duract import Runs
 from duract.errors import UsageError
 from duract.tools import files
 from duract.tools.action import CallContext
@@ -30,6 +31,8 @@ def test_nothing_outside_the_folder_or_of_duracts_own_is_in_reach(root, tmp_path
     (root / ".duract").mkdir()
     (tmp_path / "root2").mkdir()
     guarded = [tmp_path / "x", tmp_path / "root2/x", root / ".duract/runs.db", root / "my.db-wal"]
+    guarded += [root / "named.db", root / "named.db-runners"]
+    _in_use = Runs(root / "named.db")
     for path in guarded:
         path.write_text("private")
     links = {"out": tmp_path, "file": guarded[0], "dangling": tmp_path / "new", "in": ".duract"}

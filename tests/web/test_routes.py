@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -14,6 +13,7 @@ from duract.store.rows import RunRow, StepRow
 from duract.web.server import Server
 from support import postgres
 from support.browser import serving
+from support.cli import until
 
 REFUND = ("refund", {"amount": 10})
 
@@ -22,14 +22,6 @@ def decide(api, verb="approve", item=None, **fields):
     item = item or api.get("/api/inbox").json()["pending"][0]
     seen = {"id": item["run_id"], "call_id": item["id"], "interrupt_id": item["interrupt_id"]}
     return api.post("/api/decide", json={**seen, "verb": verb, **fields})
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def at_rest(api, id):

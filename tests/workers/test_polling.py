@@ -15,8 +15,9 @@ from duract.store.rows import RunRow
 from duract.workers import carrying, polling
 from duract.workers.roster import Roster, identity
 from support.agents import calls, on, run
+from support.cli import until
 from support.postgres import fresh_url
-from support.workers import in_background, submit, until
+from support.workers import in_background, submit
 
 WORKER = [sys.executable, "-m", "duract", "worker"]
 

@@ -10,9 +10,10 @@ from duract.workers import temporal
 from duract.workers.roster import Roster
 from support import needs
 from support.agents import run
+from support.cli import until
 from support.postgres import free_port, fresh_url
 from support.temporal import temporal_server
-from support.workers import in_background, submit, until
+from support.workers import in_background, submit
 
 
 def test_a_decision_alone_wakes_a_run_and_the_history_holds_only_its_id(agents, monkeypatch):

@@ -1,5 +1,7 @@
 """The `duract` command. Results go to stdout, progress and errors to stderr."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -44,8 +46,10 @@ for _name, _command in _COMMANDS.items():
 
 
 def main() -> None:
+    # Importing LangChain makes many lasting objects. Collecting among them is slow.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     warnings = logging.StreamHandler()
-    warnings.setFormatter(logging.Formatter("%(message)s"))
     logging.getLogger("duract").addHandler(warnings)
     try:
         app(prog_name="duract")
@@ -54,3 +58,5 @@ def main() -> None:
         sys.exit(2 if isinstance(error, UsageError | RunNotFound) else 1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        logging.getLogger("duract").removeHandler(warnings)

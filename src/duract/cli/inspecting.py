@@ -122,7 +122,9 @@ def export(
         str | None,
         Option(metavar="F", help="json, markdown or html. Default: by --output, else json."),
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Default: stdout.")
+    ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:

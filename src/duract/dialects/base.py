@@ -17,6 +17,9 @@ class ToolSpec:
     description: str
     parameters: dict[str, Any]
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -41,15 +41,5 @@ def _example(setup: Setup, run: Run) -> dict[str, Any]:
     turns = dialect.render(View(messages_of(run), setup.specs, setup.system))
     example: dict[str, Any] = {"messages": convert_to_openai_messages(turns)}
     if dialect.binds_tools and setup.specs:
-        example["tools"] = [
-            {
-                "type": "function",
-                "function": {
-                    "name": t.name,
-                    "description": t.description,
-                    "parameters": t.parameters,
-                },
-            }
-            for t in setup.specs
-        ]
+        example["tools"] = [{"type": "function", "function": t.to_dict()} for t in setup.specs]
     return example

@@ -13,10 +13,10 @@ from langchain_core.messages import BaseMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.retry import RunnableRetry
-from langchain_core.tracers._streaming import _V2StreamingCallbackHandler
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphBubbleUp
 
+from duract import internals
 from duract.errors import DuractError, ModelError
 from duract.flow import Flow, sleep, wait
 from duract.models import failures, wrappers
@@ -174,11 +174,7 @@ def _fit(core: Any, tools: Sequence["ToolSpec"], quirks: frozenset[Quirk]) -> Mo
         core = adapt(core, quirks)
     if tools and not _binds_tools(core):
         raise ToolsRefused(f"The model {_name(core)} has no tool calling. Use a text dialect.")
-    functions = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-        for tool in tools
-    ]
-    schemas = [{"type": "function", "function": function} for function in functions]
+    schemas = [{"type": "function", "function": tool.to_dict()} for tool in tools]
     fitted: Model = core.bind_tools(schemas) if tools else core
     return fitted
 
@@ -189,7 +185,7 @@ def _listening(config: RunnableConfig, listener: Listener) -> RunnableConfig:
         callbacks = callbacks.copy()
         # LangGraph's event stream would ignore this call, yet hide its raw chunks from us.
         for handler in list(callbacks.handlers):
-            if isinstance(handler, _V2StreamingCallbackHandler):
+            if internals.streams_events(handler):
                 callbacks.remove_handler(handler)
         callbacks.add_handler(listener)
     else:

@@ -15,6 +15,7 @@ from duract.errors import StoreError
 from duract.store.database import Database
 
 _HEAD = "__duract_messages__"
+_NESTED = (dict, list)
 _CHAIN = """
     WITH RECURSIVE chain (hash, depth) AS (
         SELECT hash, 0 FROM duract_messages WHERE thread = ? AND hash = ?
@@ -54,7 +55,10 @@ class Chains:
     def pack(self, value: Any, shortest: int = 1) -> Any:
         """Saves the lists of messages in `value`, and returns it with their heads in place."""
         if type(value) is dict:
-            return {key: self.pack(item, shortest) for key, item in value.items()}
+            return {
+                key: self.pack(item, shortest) if isinstance(item, _NESTED) else item
+                for key, item in value.items()
+            }
         if not isinstance(value, list) or len(value) < shortest:
             return value
         if isinstance(value, Transcript) or all(isinstance(m, BaseMessage) for m in value):

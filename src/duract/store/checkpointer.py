@@ -2,10 +2,10 @@
 
 import secrets
 import sqlite3
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -17,14 +17,14 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from duract import internals
+from duract import internals, threads
 from duract.errors import UsageError
-from duract.flow import off_loop
 from duract.store.chains import Chains
 from duract.store.database import Location, locate
 from duract.store.serializer import Serializer
 from duract.store.sqlite import Sqlite
 
+T = TypeVar("T")
 JOURNAL = "__duract_journal"
 """The key of `configurable` under which a runner's `Journal` fences its checkpoints."""
 REPLAYED = "__duract_replayed"
@@ -194,14 +194,17 @@ class Checkpointer(BaseCheckpointSaver[str]):
         writes = [(task, name, chains.unpack(v)) for task, name, v in found.pending_writes or ()]
         return found._replace(pending_writes=writes)
 
+    async def _off_loop(self, function: Callable[..., T], *args: Any, **options: Any) -> T:
+        return await threads.off_loop(partial(function, *args, **options), brief=self.db.is_local)
+
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await off_loop(self.get_tuple, config)
+        return await self._off_loop(self.get_tuple, config)
 
     async def alist(
         self, config: RunnableConfig | None, **options: Any
     ) -> AsyncIterator[CheckpointTuple]:
         found = self.list(config, **options)
-        while item := await off_loop(next, found, None):
+        while item := await self._off_loop(next, found, None):
             yield item
 
     async def aput(
@@ -211,7 +214,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        return await off_loop(self.put, config, checkpoint, metadata, new_versions)
+        return await self._off_loop(self.put, config, checkpoint, metadata, new_versions)
 
     async def aput_writes(
         self,
@@ -221,16 +224,16 @@ class Checkpointer(BaseCheckpointSaver[str]):
         task_path: str = "",
     ) -> None:
         if not _is_replayed(config, writes, task_path):
-            await off_loop(self.put_writes, config, writes, task_id, task_path)
+            await self._off_loop(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
-        await off_loop(self.delete_thread, thread_id)
+        await self._off_loop(self.delete_thread, thread_id)
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        await off_loop(partial(self.prune, thread_ids, strategy=strategy))
+        await self._off_loop(self.prune, thread_ids, strategy=strategy)
 
     async def aget_delta_channel_history(self, **options: Any) -> Mapping[str, Any]:
-        return await off_loop(partial(self.get_delta_channel_history, **options))
+        return await self._off_loop(self.get_delta_channel_history, **options)
 
 
 class SqliteCheckpointer(Checkpointer, SqliteSaver):

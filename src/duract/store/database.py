@@ -26,6 +26,8 @@ class Database(ABC):
 
     location: str
     """For messages, so never with a password."""
+    is_local = False
+    """Whether a statement takes microseconds, and no network."""
     for_update = ""
     """What to append to a SELECT so that it locks its rows until the transaction ends."""
 

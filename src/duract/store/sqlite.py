@@ -24,11 +24,17 @@ _ADVICE = {
 
 
 class Sqlite(Database):
+    is_local = True
     _shared: ClassVar["weakref.WeakValueDictionary[Path, Sqlite]"] = weakref.WeakValueDictionary()
 
     @classmethod
     def at(cls, path: Path) -> "Sqlite":
         return cls._shared.setdefault(path, cls(path))
+
+    @classmethod
+    def in_use(cls) -> list[Path]:
+        """The databases that this process's agents and `Runs` are on."""
+        return list(cls._shared)
 
     def __init__(self, path: Path) -> None:
         self.path = path

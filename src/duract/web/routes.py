@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
@@ -152,30 +153,35 @@ class Api:
         return opened(self._log.db, given.id).row(given.id)
 
 
+ROUTES: list[tuple[str, str, type[Given], Callable[..., Any]]] = [
+    ("GET", "/api/inbox", InboxQuery, Api.inbox),
+    ("GET", "/api/runs", RunsQuery, Api.runs),
+    ("GET", "/api/run", RunQuery, Api.run),
+    ("GET", "/api/export", ExportQuery, Api.export),
+    ("POST", "/api/decide", Decide, Api.decide),
+    ("POST", "/api/fork", Fork, Api.fork),
+    ("POST", "/api/resume", OneRun, Api.resume),
+    ("POST", "/api/pause", OneRun, Api.pause),
+    ("POST", "/api/cancel", OneRun, Api.cancel),
+]
+
+
 def create_app(log: Log, carrier: Carrier, by: str | None) -> Starlette:
     api = Api(log, carrier, by)
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html")),
         Mount("/static", StaticFiles(directory=_STATIC)),
-        _route("GET", "/api/inbox", InboxQuery, api.inbox),
-        _route("GET", "/api/runs", RunsQuery, api.runs),
-        _route("GET", "/api/run", RunQuery, api.run),
-        _route("GET", "/api/export", ExportQuery, api.export),
-        _route("POST", "/api/decide", Decide, api.decide),
-        _route("POST", "/api/fork", Fork, api.fork),
-        _route("POST", "/api/resume", OneRun, api.resume),
-        _route("POST", "/api/pause", OneRun, api.pause),
-        _route("POST", "/api/cancel", OneRun, api.cancel),
+        *(
+            _route(method, path, model, partial(handle, api))
+            for method, path, model, handle in ROUTES
+        ),
     ]
     return Starlette(
         routes=routes, exception_handlers={DuractError: _refused}, max_body_size=MAX_BODY_BYTES
     )
 
 
-T = TypeVar("T", bound=Given)
-
-
-def _route(method: str, path: str, model: type[T], handle: Callable[[T], Any]) -> Route:
+def _route(method: str, path: str, model: type[Given], handle: Callable[[Any], Any]) -> Route:
     """A GET takes its fields from the query, and a POST from a JSON body."""
 
     async def endpoint(request: Request) -> Response:

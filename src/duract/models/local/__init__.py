@@ -1,5 +1,5 @@
 """An open model that runs in this process, on llama.cpp. Needs the `local` extra."""
 
-from duract.models.local.chat import ChatLocal, load
+from duract.models.local.chat import load
 
-__all__ = ["ChatLocal", "load"]
+__all__ = ["load"]

@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+from duract.cache import cache_folder
 from duract.errors import ModelError, UsageError
 
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?", re.ASCII)
@@ -87,12 +88,7 @@ def _entry(source: str) -> Path:
         identity += [f"{f.name} {f.stat().st_size} {f.stat().st_mtime_ns}" for f in files]
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     name = re.sub(r"[^\w.-]", "-", Path(source).name, flags=re.ASCII)[:80]
-    return _cache() / "models" / f"{name}-{digest}.gguf"
-
-
-def _cache() -> Path:
-    shared = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return Path(os.environ.get("DURACT_CACHE") or shared / "duract").expanduser().absolute()
+    return cache_folder() / "models" / f"{name}-{digest}.gguf"
 
 
 def _build(source: str, entry: Path) -> None:

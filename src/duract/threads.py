@@ -1,0 +1,78 @@
+"""Runs blocking work off the caller's thread.
+
+A `ThreadPoolExecutor` will not do: a hung tool must neither starve other work nor keep the process
+from exiting. So these are daemon threads, and there is always one to be had.
+"""
+
+import asyncio
+import contextvars
+import os
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+IDLE_SECONDS = 30
+BRIEF_SECONDS = 0.005
+"""Python's switch interval: a busy thread could keep the event loop waiting as long."""
+
+_idle: list[queue.SimpleQueue[Any]] = []
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def start(function: Callable[[], T]) -> Future[T]:
+    """Runs it in a copy of the caller's context."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = queue.SimpleQueue()
+        threading.Thread(target=_serve, args=[inbox], name="duract", daemon=True).start()
+    inbox.put((future, partial(contextvars.copy_context().run, function)))
+    return future
+
+
+async def off_loop(function: Callable[[], T], *, brief: bool = False) -> T:
+    """If cancelled, it lets the work end first, so that cleaning up cannot race with it.
+
+    The loop stands still for up to `BRIEF_SECONDS` if the work is expected to be `brief`. SQLite
+    drops the GIL at every statement, and fighting the loop for it costs more than the work does.
+    """
+    future = start(function)
+    if brief:
+        with suppress(TimeoutError):
+            future.exception(BRIEF_SECONDS)
+    if future.done():
+        return future.result()
+    work = asyncio.wrap_future(future)
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:
+        await asyncio.wait([work])
+        raise
+
+
+def _serve(inbox: queue.SimpleQueue[Any]) -> None:
+    while True:
+        try:
+            _do(inbox, *inbox.get(timeout=IDLE_SECONDS))
+        except queue.Empty:
+            with suppress(ValueError):  # else work is on its way
+                _idle.remove(inbox)
+                return
+
+
+def _do(inbox: queue.SimpleQueue[Any], future: Future[Any], function: Callable[[], Any]) -> None:
+    try:
+        finish = partial(future.set_result, function())
+    except StopIteration as error:  # an asyncio future cannot carry it
+        finish = partial(future.set_exception, RuntimeError(repr(error)))
+    except BaseException as error:
+        finish = partial(future.set_exception, error)
+    _idle.append(inbox)
+    finish()

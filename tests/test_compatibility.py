@@ -1,0 +1,100 @@
+"""What was released keeps working: its names, its databases and its exports."""
+
+import hashlib
+import shutil
+
+import pytest
+from langchain_core.messages import HumanMessage
+
+from duract import Runs, ScriptedModel, action, create_agent
+from duract.export import load
+from duract.store.migrations import MIGRATIONS
+from support import released, surface
+from support.agents import observations, on, run
+from support.cli import duract
+
+DATABASES = sorted(released.FOLDER.glob("*.db"))
+RELEASED_MIGRATIONS = ["7c8f53a6c1a44bb4"]
+
+
+def test_no_public_name_argument_flag_route_or_field_has_gone():
+    assert surface.recorded() - surface.surface() == set()
+
+
+def test_whatever_is_public_is_on_record():
+    assert surface.surface() - surface.recorded() == set(), "run `make reference`"
+
+
+def test_migrations_are_only_added_to_and_each_format_has_its_database():
+    digests = [hashlib.sha256(script.encode()).hexdigest()[:16] for script in MIGRATIONS]
+    assert digests == RELEASED_MIGRATIONS
+    assert len(DATABASES) == len(MIGRATIONS)
+
+
+@pytest.fixture(params=DATABASES, ids=lambda path: path.stem)
+def stored(request, any_db, tmp_path):
+    """A released database: as it is on SQLite, and as `duract copy` brings it to Postgres."""
+    copy = shutil.copy(request.param, tmp_path / "runs.db")
+    if any_db != copy:
+        assert duract("copy", any_db, "--db", copy).code == 0
+    return request.param
+
+
+def test_a_released_database_opens_whole(stored):
+    roots = {each.id: each for each in Runs().list() if each.parent is None}
+    assert {id: (each.status, [p.kind for p in each.pending]) for id, each in roots.items()} == {
+        "done": ("done", []),
+        "waiting": ("waiting", ["approval"]),
+        "doubt": ("crashed", ["in_doubt"]),
+        "boss": ("waiting", ["approval"]),
+        "fork": ("waiting", ["approval"]),
+        "unstarted-fork": ("paused", []),
+    }
+    assert {each.parent for each in Runs().list()} == {None, "boss", "graph"}
+    assert holds(run("done").to_dict(), without_format(load(stored.with_suffix(".json"))))
+    assert Runs().prompt("done", 2)[-1]["content"] == "订单 42: 80"
+
+
+def test_every_run_of_a_released_database_can_be_finished(stored, any_db, bank):
+    (clerk, boss, graph), runs = released.graphs(any_db, bank.pay), Runs()
+    clerk.invoke(None, on("unstarted-fork"))
+    runs.settle("doubt", run("doubt").pending[0].id, result="paid before")
+    assert clerk.invoke(None, on("doubt"))["output"] == "Result: paid before"
+
+    owners = {
+        "waiting": clerk,
+        "fork": clerk,
+        "unstarted-fork": clerk,
+        "boss": boss,
+        "graph": graph,
+    }
+    for amount, (thread, owner) in enumerate(owners.items()):
+        waiting = next(r for r in runs.list() if thread in (r.id, r.parent) and r.pending)
+        runs.approve(thread, waiting.pending[0].id, args={"amount": amount})
+        assert owner.invoke(None, on(thread))["messages"][-1].text.endswith(f"paid {amount}")
+    assert bank.paid == [0, 1, 2, 3, 4]
+
+    messages = clerk.invoke({"messages": [HumanMessage("Thanks")]}, on("done"))["messages"]
+    assert (len(messages), observations(messages)[0]) == (8, "订单 42: 80")
+    assert {each.status for each in runs.list()} == {"done"}
+
+
+@pytest.mark.parametrize("path", sorted(released.FOLDER.glob("*.json")), ids=lambda path: path.stem)
+def test_a_released_export_replays(path, bank):
+    recorded = load(path)
+    tools = [bank.pay, action(lambda order: "", name="find")]
+    out = create_agent(ScriptedModel.from_run(recorded), tools).invoke(recorded["task"])
+    assert (out["output"], bank.paid) == (recorded["answer"], [80])
+
+
+def without_format(exported):
+    return {name: value for name, value in exported.items() if name != "format"}
+
+
+def holds(now, then):
+    """Whether `now` is `then`, apart from fields that have been added."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
