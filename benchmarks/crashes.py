@@ -9,6 +9,7 @@ It exits with an error at the first broken promise.
 
 import argparse
 import asyncio
+import gc
 import itertools
 import json
 import os
@@ -286,6 +287,14 @@ def crowd(folder, db, count, seed):
     return Counter({"runs finished": len(Runs(db).list("done"))})
 
 
+def warm_up(folder, db):
+    """Does once, before any fork, the imports that each runner would otherwise do."""
+    for number, shape in enumerate([SHAPES[0], ("node", "async", "parallel")]):
+        World(folder, folder / "warm.db", f"warm-{number}", shape).advance()
+    Checkpointer(db)
+    gc.freeze()
+
+
 def main():
     trials = {"kills": (kills, 500), "races": (races, 50), "crowd": (crowd, 16)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -297,10 +306,9 @@ def main():
     trial, count = trials[args.trial]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        World(folder, folder / "warm.db", "warm", SHAPES[0]).advance()  # imports, before forking
-        print(
-            json.dumps(trial(folder, args.db or folder / "runs.db", args.count or count, args.seed))
-        )
+        db = args.db or folder / "runs.db"
+        warm_up(folder, db)
+        print(json.dumps(trial(folder, db, args.count or count, args.seed)))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,8 @@ from support import agents
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
+
+gc.set_threshold(50_000)  # collecting among all that is imported would take much of the time
 
 
 @pytest.fixture(autouse=True)
