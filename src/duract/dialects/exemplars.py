@@ -150,7 +150,7 @@ def _answer(thought: str, answer: str) -> AIMessage:
 _WORKED: Mapping[Language, Sequence[str]] = {
     "en": (
         "Which shelf is the book Salt Roads on?",
-        "I need the code of Salt Roads first.",
+        "I have a title, but not its code. I need the code first.",
         "Salt Roads",
         "The code is K-72. Now I can get the shelf for K-72.",
         "The shelf is 14. That answers the question.",
@@ -158,7 +158,7 @@ _WORKED: Mapping[Language, Sequence[str]] = {
     ),
     "zh": (
         "《盐路》这本书在哪个书架上？",
-        "我需要先查到《盐路》的编号。",
+        "我只有书名，还没有编号。我需要先查编号。",
         "盐路",
         "编号是 K-72。现在可以用 K-72 查书架。",
         "书架是 14。可以回答问题了。",
