@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
@@ -292,3 +293,8 @@ assert not [name for name in sys.modules if name.startswith("lang")]
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     assert calls()[0].args == {"amount": 2}
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert duract("--version").out == f"duract {project['version']}\n"

@@ -63,6 +63,18 @@ def test_only_a_retry_runs_it_again_and_the_key_stays_the_same(any_db):
     assert keys[0] == keys[1] != keys[2]
 
 
+def test_a_retry_that_names_one_wait_cannot_settle_the_next_doubt():
+    send, keys = failing(TimeoutError(), TimeoutError())
+    agent = create_agent(by_position(SEND, "ok"), [send])
+    agent.invoke("go", on())
+    wait = run().pending[0].interrupt_id
+    Runs().settle("r", wait, retry=True)
+    agent.invoke(None, on())
+    with pytest.raises(StaleDecision):
+        Runs().settle("r", wait, retry=True)
+    assert (len(keys), run().pending[0].kind) == (2, "in_doubt")
+
+
 def test_an_idempotent_tool_is_retried_and_a_repeat_by_the_model_keeps_its_key(monkeypatch):
     monkeypatch.setattr(act, "FIRST_RETRY_SECONDS", 0.001)
     send, keys = failing(ValueError(), TimeoutError())

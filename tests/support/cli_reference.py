@@ -15,7 +15,7 @@ OPENING = """\
 
 Results go to stdout, and progress and errors to stderr. A command exits 0 on success, 1 on a
 failure or a refusal, and 2 when it is misused. One that carries a run on exits 3 if the run then
-waits or is paused.
+waits or is paused. `duract --version` prints the version.
 """
 
 

@@ -56,7 +56,7 @@ def test_a_server_that_is_down_gets_one_line_and_nothing_is_submitted(credential
     with pytest.raises(DuractError, match="TEMPORAL_") as caught:
         submit("billing", "go", "r", "--temporal", f"{credentials}127.0.0.1:{free_port()}")
     assert "hunter2" not in str(caught.value)
-    assert "\n" not in str(caught.value)
+    assert not {"\n", "{"} & set(str(caught.value))
     assert Runs().list() == []
 
 

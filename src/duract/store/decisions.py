@@ -26,6 +26,7 @@ _WAITS_FOR = {
 class Verdict:
     verb: Verb
     call_id: str
+    """Or the `interrupt_id` of one of the call's waits."""
     by: str | None = None
     text: Any = None
     """A reason, a response or a result. An answer to a question may be any JSON value."""
@@ -56,7 +57,8 @@ def decide(log: Log, run_id: str, verdict: Verdict) -> None:
 def _waiting(log: Log, thread: str, run_id: str, verdict: Verdict) -> Pending:
     waiting = log.pending(thread).get(run_id, [])
     for pending in waiting:
-        if pending.id == verdict.call_id and verdict.interrupt_id in (None, pending.interrupt_id):
+        is_named = verdict.call_id in (pending.id, pending.interrupt_id)
+        if is_named and verdict.interrupt_id in (None, pending.interrupt_id):
             if verdict.verb not in _FITS[pending.kind]:
                 raise StaleDecision(
                     f"Call {pending.id} of run {run_id!r} {_WAITS_FOR[pending.kind]}."

@@ -7,6 +7,7 @@ its agents that the database shows as ready, and Temporal refuses a second while
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import timedelta
@@ -156,7 +157,8 @@ def _activity(roster: Roster, threads: Executor) -> Callable[[str], Awaitable[No
 
 
 def _unusable(address: str, error: Exception) -> DuractError:
-    cause = " ".join(str(error).split())[:300] or "no answer"
+    innermost = re.findall(r'message: "([^"]+)"', str(error))[-1:]  # of a dump of Rust errors
+    cause = " ".join((innermost or [str(error)])[0].split())[:300] or "no answer"
     return DuractError(
         f"Cannot use Temporal at {address}: {cause.rstrip('.')}. "
         "Check that it is up, and the TEMPORAL_* settings."
