@@ -8,7 +8,7 @@ demo: .venv/local ## Answer a question with the local model
 
 test: .venv/dev ## Run the tests
 	$(BIN)/python -m compileall -q src graphs nodes tools
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -166,7 +166,7 @@ class Caller:
 
 
 @tool
-def whoami(runtime: ToolRuntime) -> Command:
+def whoami(runtime: ToolRuntime[Caller]) -> Command:
     """Say who is asking."""
     said = f"{runtime.context.role} for {runtime.state['customer']}"
     return Command(update={"seen": [said], "messages": [ToolMessage(said, tool_call_id="x")]})
