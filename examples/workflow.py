@@ -57,7 +57,7 @@ builder.add_conditional_edges("plan", lambda state: [Send("research", n) for n i
 workflow = builder.compile(Checkpointer())
 
 if __name__ == "__main__":
-    config = {"configurable": {"thread_id": "who-earns-more"}}
-    question = {"question": "Who earns more, Alice or Evan?"}
+    config = {"configurable": {"thread_id": "salaries"}}
+    question = {"question": "What do Alice and Evan earn?"}
     has_begun = bool(workflow.get_state(config).created_at)
     print(workflow.invoke(None if has_begun else question, config)["report"])
