@@ -57,7 +57,7 @@ def _named(name, value):
     for member in members:
         if member[0] != "_" and not any(hasattr(base, member) for base in value.__bases__):
             found = getattr(value, member, None)
-            yield from _named(f"{name}.{member}", found if inspect.isroutine(found) else None)
+            yield from _named(f"{name}.{member}", found if callable(found) else None)
 
 
 def _is_error(kind):

@@ -11,6 +11,7 @@ import re
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import timedelta
+from functools import cache
 
 from langgraph.runtime import RunControl
 
@@ -27,6 +28,7 @@ try:
     from temporalio.common import RetryPolicy, WorkflowIDConflictPolicy
     from temporalio.envconfig import ClientConfig
     from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+    from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
     from temporalio.service import RPCError
     from temporalio.worker import Worker
 except ImportError:
@@ -65,7 +67,7 @@ class Queue:
             config = ClientConfig.load_client_connect_config()
             config["target_host"] = address
             async with asyncio.timeout(PATIENCE.total_seconds()):
-                return cls(await Client.connect(**config), prefix)
+                return cls(await Client.connect(**config, runtime=_runtime()), prefix)
         except (RuntimeError, ValueError, OSError) as error:
             raise _unusable(address, error) from None
 
@@ -154,6 +156,13 @@ def _activity(roster: Roster, threads: Executor) -> Callable[[str], Awaitable[No
             )
 
     return advance
+
+
+@cache
+def _runtime() -> Runtime:
+    """By default the SDK's core prints its warnings on stdout, which is for results."""
+    logs = LoggingConfig(LoggingConfig.default.filter, LogForwardingConfig(logger))
+    return Runtime(telemetry=TelemetryConfig(logging=logs))
 
 
 def _unusable(address: str, error: Exception) -> DuractError:
