@@ -239,7 +239,8 @@ def main():
         cases += [("duract", 10_000), *((kind, 1000) for kind in LABELS)]
     found = {case: apart("steps", *case) for case in cases}
     found = dict(sorted(found.items()))
-    rates = {kind: apart("rate", kind, 200)["rate"] for kind in ("duract", "langchain")}
+    rounds = [{k: apart("rate", k, 200)["rate"] for k in ("duract", "langchain")} for _ in range(5)]
+    rates = {kind: statistics.median(each[kind] for each in rounds) for kind in rounds[0]}
     report(found, rates, apart("ls", "duract", 10_000))
     if args.plot:
         plot(found, args.plot)
