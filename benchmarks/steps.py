@@ -23,6 +23,8 @@ from pathlib import Path
 from typing import Annotated, TypedDict
 
 CONFIG = {"configurable": {"thread_id": "run"}, "recursion_limit": 10**6}
+ROUNDS = 3
+RIVALS = ("duract", "langchain")
 LABELS = {
     "duract": "duract",
     "langchain": "create_agent + SqliteSaver",
@@ -98,7 +100,7 @@ def bare_sqlite(steps, path):
 def measure_steps(kind, steps, folder):
     """The median of several runs where they are short, after a warm-up on the same database."""
     steps, times, result = int(steps), [], {}
-    repeats = 1 if steps >= 1000 else 7
+    repeats = 1 if steps >= 1000 else 5
     for repeat in range(repeats):
         path = folder / f"{repeat}.db"
         if kind == "sqlite":
@@ -111,15 +113,20 @@ def measure_steps(kind, steps, folder):
         times.append(time.perf_counter() - started)
         assert kind == "empty" or len(out["messages"]) == 2 * steps + 2
     result["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    if steps == 1000 and kind in ("duract", "langchain"):
-        from duract import Runs
-
-        started = time.perf_counter()
-        read = Runs(path).get("run").steps if kind == "duract" else graph.get_state_history(CONFIG)
-        assert sum(1 for _ in read) > steps
-        result["read"] = time.perf_counter() - started
     sqlite3.connect(path).execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return result | {"ms": statistics.median(times) / steps * 1000, "mb": path.stat().st_size / 1e6}
+
+
+def measure_reading(kind, steps, folder):
+    from duract import Runs
+
+    path = folder / "runs.db"
+    graph = build(kind, int(steps), path)
+    graph.invoke({"messages": "Read."}, CONFIG)
+    started = time.perf_counter()
+    read = Runs(path).get("run").steps if kind == "duract" else graph.get_state_history(CONFIG)
+    assert sum(1 for _ in read) > int(steps)
+    return {"seconds": time.perf_counter() - started}
 
 
 def measure_throughput(kind, runs, folder):
@@ -174,7 +181,16 @@ def apart(what, kind, size):
     return result
 
 
-def report(found, rates, ls):
+def in_rounds(what, cases):
+    """Medians. The cases take turns, so that a slow minute does not fall on one of them."""
+    rounds = [{case: apart(what, *case) for case in cases} for _ in range(ROUNDS)]
+    return {
+        case: {name: statistics.median(each[case][name] for each in rounds) for name in first}
+        for case, first in rounds[0].items()
+    }
+
+
+def report(found, throughput, reads, ls):
     sizes = sorted({size for _, size in found})
     print("| ms a step (database, MB) |", " | ".join(f"{size:,} steps" for size in sizes), "|")
     print("|---" * (len(sizes) + 1) + "|")
@@ -190,7 +206,7 @@ def report(found, rates, ls):
         ("time at 10 steps ÷ create_agent", ratio("ms", 10, "langchain"), 1),
         ("time at 100 steps ÷ create_agent", ratio("ms", 100, "langchain"), 1),
         ("`duract ls` on 10,000 runs ÷ importing langgraph.graph", ls["ls"] / ls["import"], 0.5),
-        ("create_agent's throughput at 200 runs ÷ ours", rates["langchain"] / rates["duract"], 1),
+        ("create_agent's throughput at 200 runs ÷ ours", throughput, 1),
     ]
     if 1000 in sizes:
         targets += [
@@ -200,7 +216,7 @@ def report(found, rates, ls):
             ("memory at 10,000 steps, MB", found["duract", 10_000]["memory"], 300),
             ("database at 1,000 steps, MB", found["duract", 1000]["mb"], 10),
             ("database at 10,000 steps ÷ at 1,000", ratio("mb", 10_000, "duract", 1000), 12),
-            ("reading 1,000 steps ÷ get_state_history", ratio("read", 1000, "langchain"), 0.02),
+            ("reading 1,000 steps ÷ get_state_history", reads["duract"] / reads["langchain"], 0.02),
         ]
     print("\n| | measured | at most | |\n|---|---|---|---|")
     for name, value, limit in targets:
@@ -230,18 +246,23 @@ def main():
     parser.add_argument("--one", nargs=3, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.one:
-        measure = {"steps": measure_steps, "rate": measure_throughput, "ls": measure_ls}
+        measure = {
+            "steps": measure_steps,
+            "read": measure_reading,
+            "rate": measure_throughput,
+            "ls": measure_ls,
+        }
         with tempfile.TemporaryDirectory() as folder:
             print(json.dumps(measure[args.one[0]](*args.one[1:], Path(folder))))
         return
     cases = [(kind, size) for size in (10, 100) for kind in LABELS]
     if not args.quick:
         cases += [("duract", 10_000), *((kind, 1000) for kind in LABELS)]
-    found = {case: apart("steps", *case) for case in cases}
-    found = dict(sorted(found.items()))
-    rounds = [{k: apart("rate", k, 200)["rate"] for k in ("duract", "langchain")} for _ in range(5)]
-    rates = {kind: statistics.median(each[kind] for each in rounds) for kind in rounds[0]}
-    report(found, rates, apart("ls", "duract", 10_000))
+    found = dict(sorted(in_rounds("steps", cases).items()))
+    rates = in_rounds("rate", [(kind, 200) for kind in RIVALS])
+    reads = {} if args.quick else {kind: apart("read", kind, 1000)["seconds"] for kind in RIVALS}
+    ours, theirs = (each["rate"] for each in rates.values())
+    report(found, theirs / ours, reads, apart("ls", "duract", 10_000))
     if args.plot:
         plot(found, args.plot)
 
