@@ -103,7 +103,8 @@ def _view(setup: Setup, history: list[BaseMessage], progress: Progress, closing:
         messages.append(note(setup.words.closing))
     shortened = progress.clipped or progress.cut or progress.size > size * window.FULL
     tools = [*setup.specs, setup.read_more] if shortened and setup.specs else setup.specs
-    return View(messages, tools, setup.system, progress.thought, closing)
+    schema = setup.answer_format.schema if setup.answer_format else None
+    return View(messages, tools, setup.system, progress.thought, closing, schema)
 
 
 def _ask_once(

@@ -80,6 +80,7 @@ def test_without_tools_no_action_is_asked_for_shown_or_allowed(name):
     dialect, view = make_dialect(name, worked_example=True), View(VIEW.messages, [])
     assert "Final Answer:" in text_of(dialect, view)
     assert "Action" not in text_of(dialect, view) + dialect.grammar(view)
+    assert "shelf" not in text_of(dialect, view)  # the worked example, whose facts come from tools
 
 
 @pytest.mark.parametrize("name", ["classic", "paper", "native"])

@@ -10,8 +10,10 @@ import httpx
 import pytest
 from langchain_core.exceptions import ContextOverflowError
 
+from duract import Budget, create_method
 from duract.errors import MissingExtra, ModelError, UsageError
 from duract.models.local import chat, load
+from duract.tools import calculator
 from support.local import small_gguf
 
 FRANCE = "What is the capital of France?"
@@ -47,6 +49,21 @@ def test_a_stop_string_ends_the_reply(model):
 def test_a_grammar_is_obeyed_and_the_reply_arrives_as_written(model):
     reply = model.invoke(FRANCE, grammar='root ::= "<think>完\\u2028\\n"', max_tokens=30)
     assert reply.text == "<think>完\u2028\n"
+
+
+@pytest.mark.parametrize("dialect", ["classic", "paper"])
+def test_a_structured_answer_is_held_to_its_schema(model, dialect):
+    schema = {
+        "type": "object",
+        "properties": {"colours": {"$ref": "#/$defs/colours"}},
+        "required": ["colours"],
+        "$defs": {"colours": {"enum": [["red"], ["green", "blue"]]}},
+    }
+    options = {"dialect": dialect, "response_format": schema}
+    model = model.model_copy(update={"max_tokens": 40})
+    agent = create_method("act", model, [calculator], budget=Budget(steps=1), **options)
+    answer = agent.invoke({"input": "Name a colour."})["structured_response"]
+    assert answer["colours"] in (["red"], ["green", "blue"])
 
 
 def test_a_broken_grammar_is_a_model_error(model):

@@ -52,6 +52,8 @@ class View:
     """A person's thought for this step. The model only has to choose what follows from it."""
     closing: bool = False
     """The model must answer now. The last message is a note that says so."""
+    answer_schema: dict[str, Any] | None = None
+    """The JSON Schema that the answer must fit. `system` already says so."""
 
 
 class Dialect(Protocol):

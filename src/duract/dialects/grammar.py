@@ -34,15 +34,21 @@ _TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 
 
 def grammar(
-    notation: Notation, tools: Sequence[ToolSpec], *, number: int | None, opening: str
+    notation: Notation,
+    tools: Sequence[ToolSpec],
+    answer_schema: dict[str, Any] | None,
+    *,
+    number: int | None,
+    opening: str,
 ) -> str:
     """`opening` is the grammar of whatever comes before the action or answer."""
     labels, rules = notation.labels, _Rules()
     action = notation.label(labels.action, number)
+    answer = rules.value(answer_schema) if answer_schema else None
     if notation.paper and number:
-        choices = [f'{literal(f"{action} {labels.finish}[")} bracketed "]"']
+        choices = [f'{literal(f"{action} {labels.finish}[")} {answer or "bracketed"} "]"']
     else:
-        choices = [f"{literal(f'{labels.answer}: ')} answer"]
+        choices = [f"{literal(f'{labels.answer}: ')} {answer or 'answer'}"]
     toolbox = Toolbox(tools)
     for tool in tools:
         arguments = rules.arguments(tool)
@@ -81,6 +87,10 @@ class _Rules:
     def arguments(self, tool: ToolSpec) -> str:
         self._definitions = tool.parameters.get("$defs", {})
         return self._object(tool.parameters) if properties(tool) else '"{}"'
+
+    def value(self, schema: dict[str, Any]) -> str:
+        self._definitions = schema.get("$defs", {})
+        return self._value(schema)
 
     def _rule(self, body: str) -> str:
         name = f"rule{len(self.lines)}"

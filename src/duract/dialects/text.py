@@ -75,7 +75,8 @@ class TextDialect:
         if notation.thoughts and view.thought is None:
             label = literal(notation.label(notation.labels.thought, number) + " ")
             opening = f"{label} thought"
-        return grammar(notation, () if view.closing else view.tools, number=number, opening=opening)
+        tools = () if view.closing else view.tools
+        return grammar(notation, tools, view.answer_schema, number=number, opening=opening)
 
     def parse(self, message: AIMessage, view: View, *, cut: bool) -> Reply:
         reasoning = text = ""
@@ -127,7 +128,9 @@ class TextDialect:
                 lines += self._written(exemplar, tools)
             else:
                 lines += self._transcribe_example(exemplar, tools)
-        return lines + self._transcribe_example(self.worked_example, tools)
+        if tools.exact:  # without its calls, it would teach the model to make facts up
+            lines += self._transcribe_example(self.worked_example, tools)
+        return lines
 
     def _written(self, exemplar: Written, tools: Toolbox) -> list[Line]:
         """Word for word if it already shows what the model is to write, and otherwise recast."""
