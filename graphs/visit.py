@@ -94,7 +94,8 @@ class Visit:
         ):
             raise RunWaiting(
                 f"Run {run.id!r} is in the middle of a turn, so it takes no new message. Decide "
-                "what is pending and resume it with invoke(None, ...), or cancel it first."
+                "what is pending and resume it, with invoke(None, ...) or `duract resume`, or "
+                "cancel it first."
             )
         run.status = "paused" if run.status == "cancelled" else run.status
         for of_the_last_turn in "extra", "context", "start":

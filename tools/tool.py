@@ -201,10 +201,19 @@ class AgentTool(Tool):
         return out["output"]
 
 
+def _refuse_generators(target: Any) -> None:
+    """Calling one runs none of its body, so the journal would record an effect that never was."""
+    for function in target, getattr(target, "func", None), getattr(target, "coroutine", None):
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            name = getattr(function, "func", function).__name__
+            raise UsageError(f"The tool {name} yields. Make it return its result, as a list.")
+
+
 def make_tool(given: object) -> Tool:
     target, policy = (
         (given.target, given.policy) if isinstance(given, Action) else (given, Policy())
     )
+    _refuse_generators(target)
     try:
         if isinstance(target, BaseTool):
             return LangChainTool(target, policy)

@@ -152,3 +152,20 @@ def caused(error, cause):
 )
 def test_only_failures_after_which_the_effect_may_have_happened_leave_doubt(error, doubt):
     assert leaves_doubt(error) is doubt
+
+
+def lazy(x: str):
+    """Yields."""
+    yield x
+
+
+async def lazy_async(x: str):
+    """Yields."""
+    yield x
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, action, tool, lambda f: functools.partial(f, x="")])
+@pytest.mark.parametrize("function", [lazy, lazy_async])
+def test_a_generator_is_refused_since_calling_it_would_do_nothing(function, wrap):
+    with pytest.raises(UsageError, match=f"{function.__name__} yields"):
+        create_agent(ScriptedModel([]), [wrap(function)])
