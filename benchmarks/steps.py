@@ -99,7 +99,7 @@ def bare_sqlite(steps, path):
 
 def measure_steps(kind, steps, folder):
     """The median of several runs where they are short, after a warm-up on the same database."""
-    steps, times, result = int(steps), [], {}
+    steps, times = int(steps), []
     repeats = 1 if steps >= 1000 else 5
     for repeat in range(repeats):
         path = folder / f"{repeat}.db"
@@ -112,9 +112,10 @@ def measure_steps(kind, steps, folder):
         out = graph.invoke({"messages": "Read."}, CONFIG)
         times.append(time.perf_counter() - started)
         assert kind == "empty" or len(out["messages"]) == 2 * steps + 2
-    result["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     sqlite3.connect(path).execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return result | {"ms": statistics.median(times) / steps * 1000, "mb": path.stat().st_size / 1e6}
+    ms = statistics.median(times) / steps * 1000
+    return {"memory": memory, "ms": ms, "mb": path.stat().st_size / 1e6}
 
 
 def measure_reading(kind, steps, folder):

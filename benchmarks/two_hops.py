@@ -13,7 +13,6 @@ from pathlib import Path
 from duract import DuractError, Runs, create_agent
 
 EMPLOYEES = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "employees.py"))
-NAMES = "Alice Bob Charlie Diana Evan Fiona George Hannah Ian Jasmine"
 PETS = {
     "Biscuit": ("Dr Venn", "Galway"),
     "Mango": ("Dr Ruk", "Brno"),
@@ -53,7 +52,8 @@ def locate_parcel(tracking_code: str) -> str:
 def trials():
     """By name: the two tools, and each question with its answer."""
     get_id, get_salary = EMPLOYEES["get_employee_id"], EMPLOYEES["get_employee_salary"]
-    salaries = {f"What is the salary of {n}?": str(get_salary(get_id(n))) for n in NAMES.split()}
+    names = EMPLOYEES["NAMES"]
+    salaries = {f"What is the salary of {name}?": str(get_salary(get_id(name))) for name in names}
     pets = {f"In which city does the vet of {pet} work?": city for pet, (_, city) in PETS.items()}
     parcels = {f"Where is order {number} now?": city for number, (_, city) in PARCELS.items()}
     return {

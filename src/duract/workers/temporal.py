@@ -166,8 +166,8 @@ def _runtime() -> Runtime:
 
 
 def _unusable(address: str, error: Exception) -> DuractError:
-    innermost = re.findall(r'message: "([^"]+)"', str(error))[-1:]  # of a dump of Rust errors
-    cause = " ".join((innermost or [str(error)])[0].split())[:300] or "no answer"
+    messages = re.findall(r'message: "([^"]+)"', str(error))  # in a dump of nested Rust errors
+    cause = " ".join((messages[-1] if messages else str(error)).split())[:300] or "no answer"
     return DuractError(
         f"Cannot use Temporal at {address}: {cause.rstrip('.')}. "
         "Check that it is up, and the TEMPORAL_* settings."
